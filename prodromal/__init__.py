@@ -1,0 +1,30 @@
+"""A checked, versioned DuckDB warehouse and prognosis studies for dementia cohorts."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from prodromal.errors import InputError
+
+if TYPE_CHECKING:
+    from prodromal.pipelines.ingest import ingest
+    from prodromal.pipelines.simulate import simulate
+    from prodromal.pipelines.studies import reproduce, run
+    from prodromal.pipelines.warehouse import connect
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "connect", "ingest", "reproduce", "run", "simulate"]
+
+# Imported on first use, so that a SQL query never pays for Numba or Polars.
+_HOMES = {
+    "connect": "warehouse",
+    "ingest": "ingest",
+    "reproduce": "studies",
+    "run": "studies",
+    "simulate": "simulate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'prodromal' has no attribute {name!r}")
+    return getattr(import_module(f"prodromal.pipelines.{_HOMES[name]}"), name)

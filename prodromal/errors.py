@@ -1,0 +1,18 @@
+"""The errors that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message gives the place, the value and the next step."""
+
+
+class WarehouseBusyError(RuntimeError):
+    """Another process is changing the warehouse; trying again later will work."""
+
+
+def near_matches(name: str, known: Iterable[str]) -> str:
+    """A sentence suggesting what `name` was meant to be, or nothing."""
+    matches = get_close_matches(name, list(known), n=3, cutoff=0.6)
+    return f" Did you mean {' or '.join(matches)}?" if matches else ""

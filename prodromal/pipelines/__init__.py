@@ -1,0 +1,1 @@
+"""Everything that touches files: ingest, the warehouse, simulation, studies and reports."""
