@@ -1,0 +1,21 @@
+-- One row per member of a landmark cohort: the people whom landmark_screening does not exclude.
+create macro landmark_cohort(
+    window_days := 180,
+    paper := false,
+    shipped_ecog := false,
+    ad_only := false,
+    max_cdr := 0,
+    min_mmse := 24
+) as table
+select * exclude (criteria, exclusion)
+from
+    landmark_screening(
+        window_days := window_days,
+        paper := paper,
+        shipped_ecog := shipped_ecog,
+        ad_only := ad_only,
+        max_cdr := max_cdr,
+        min_mmse := min_mmse
+    )
+where exclusion is null
+order by length(participant_id), participant_id;
