@@ -1,0 +1,184 @@
+"""The paired bootstrap of concordance: sort once, then treat each resample as counts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prodromal.stats.compute import kernel, map_threads
+from prodromal.stats.concordance import Convention, concordance, rank_among_events, uno_weights
+from prodromal.stats.errors import NoComparablePairsError
+from prodromal.stats.inputs import Column, Floats, Integers, numbers, outcome, whole_number
+from prodromal.stats.timeline import sort_follow_up
+
+MAX_REPLICATES = 1_000_000
+# Replicates walk the tree together, in the innermost loop, which the compiler vectorises.
+LANES = 128
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An estimate with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Several models' concordance on the same participants and the same resamples.
+
+    `c` is each model's C on the data as given, and `draws` its C in each usable resample. Of the
+    `replicates` drawn, `undefined` had no comparable pair and are in no interval.
+    """
+
+    c: dict[str, float]
+    draws: dict[str, Floats] = field(repr=False)
+    replicates: int
+    undefined: int
+
+    def estimate(self, model: str) -> Estimate:
+        """One model's C, with its percentile interval."""
+        self._require(model)
+        return _percentile_interval(self.c[model], self.draws[model])
+
+    def contrast(self, model: str, reference: str) -> Estimate:
+        """`model`'s C minus `reference`'s, with its paired percentile interval."""
+        self._require(model)
+        self._require(reference)
+        return _percentile_interval(
+            self.c[model] - self.c[reference], self.draws[model] - self.draws[reference]
+        )
+
+    def _require(self, model: str) -> None:
+        if model not in self.c:
+            raise ValueError(f"No model is named {model!r}. Choose from {list(self.c)}.")
+
+
+def compare_c(
+    time: Column,
+    event: Column,
+    risks: Mapping[str, Column],
+    metric: Literal["harrell", "uno"] = "harrell",
+    replicates: int = 1000,
+    seed: int = 0,
+    *,
+    tau: float | None = None,
+    convention: Convention = "r",
+    threads: int | None = None,
+) -> Comparison:
+    """Bootstrap the concordance of named risk scores, all on the same resamples.
+
+    Each row must be one participant. `tau` and `convention` are those of `uno_c`, whose censoring
+    curve is estimated once. The answer depends on `seed`, never on `threads` (default: all cores).
+    """
+    replicates = whole_number("replicates", replicates, minimum=1, maximum=MAX_REPLICATES)
+    seeds = np.random.SeedSequence(whole_number("seed", seed, minimum=0))
+    timeline = sort_follow_up(*outcome(time, event))
+    order, _, start, stop = timeline
+    if metric == "uno":
+        weights = uno_weights(timeline, tau, convention)
+    elif metric != "harrell":
+        raise ValueError(f"metric is {metric!r} but must be 'harrell' or 'uno'.")
+    elif tau is not None or convention != "r":
+        raise ValueError("tau and convention apply to Uno's C. Set metric='uno' or leave them out.")
+    else:
+        weights = np.ones(len(stop))
+    if not isinstance(risks, Mapping) or not risks:
+        raise ValueError("risks must map model names to columns, as in {'M2': risk}.")
+    scores = {name: numbers(f"risks[{name!r}]", risks[name], rows=len(order)) for name in risks}
+    c = {name: concordance(timeline, weights, risk).c for name, risk in scores.items()}
+
+    ranked = [rank_among_events(order, start, stop, r, r.argsort()) for r in scores.values()]
+    places = [(place[order], levels) for place, levels in ranked]
+    streams = np.random.default_rng(seeds).bit_generator.random_raw(replicates)
+
+    def resample(first: int) -> Floats:
+        counts = draw_counts(streams[first : first + LANES], len(order))
+        return np.array([_resampled_c(start, stop, weights, *place, counts) for place in places])
+
+    draws = np.hstack(map_threads(resample, range(0, replicates, LANES), threads))
+    draws = draws[:, :replicates]
+    # Whether a pair is comparable does not depend on the model.
+    usable = draws[:, ~np.isnan(draws[0])]
+    if usable.size == 0:
+        raise NoComparablePairsError(
+            f"There are no comparable pairs in any of the {replicates:,} resamples. Draw more."
+        )
+    return Comparison(c, dict(zip(c, usable, strict=True)), replicates, replicates - len(usable[0]))
+
+
+def _percentile_interval(estimate: float, draws: Floats) -> Estimate:
+    low, high = np.quantile(draws, [0.025, 0.975])
+    return Estimate(estimate, float(low), float(high))
+
+
+@kernel
+def draw_counts(streams: NDArray[np.uint64], rows: int) -> NDArray[np.uint8]:
+    """How often each timeline position is drawn, as [position, lane]; spare lanes stay empty.
+
+    Each replicate has its own SplitMix64 stream, so its draw does not depend on which thread runs
+    it. A byte is enough: the chance of one row being drawn 256 times is below 1e-500.
+    """
+    counts = np.zeros((rows, LANES), np.uint8)
+    size, half = np.uint64(rows), np.uint64(32)
+    for lane in range(len(streams)):
+        state = streams[lane]
+        for drawn in range(0, rows, 2):
+            state += np.uint64(0x9E3779B97F4A7C15)
+            bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+            bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+            bits ^= bits >> np.uint64(31)
+            counts[((bits >> half) * size) >> half, lane] += 1
+            counts[((bits & np.uint64(0xFFFFFFFF)) * size) >> half, lane] += drawn + 1 < rows
+    return counts
+
+
+@kernel
+def _resampled_c(
+    start: Integers,
+    stop: Integers,
+    weights: Floats,
+    place: Integers,
+    levels: int,
+    counts: NDArray[np.uint8],
+) -> Floats:
+    """The walk of `count_pairs`, with each row entering as often as its lane drew it."""
+    tree = np.zeros((levels + 1, LANES), np.int32)
+    at_level = np.zeros((levels + 1, LANES), np.int32)
+    outlasting, halves = np.zeros(LANES, np.int32), np.zeros(LANES, np.int32)
+    score, comparable = np.zeros(LANES), np.zeros(LANES)
+    entered = 0
+    for k in range(len(stop)):
+        if start[k] == stop[k] or weights[k] == 0:
+            continue
+        for position in range(entered, start[k]):
+            own = place[position]
+            for lane in range(LANES):
+                outlasting[lane] += counts[position, lane]
+            if own & 1:
+                for lane in range(LANES):
+                    at_level[own >> 1, lane] += counts[position, lane]
+            node = (own + 3) >> 1
+            while node <= levels:
+                for lane in range(LANES):
+                    tree[node, lane] += counts[position, lane]
+                node += node & -node
+        entered = start[k]
+        for position in range(start[k], stop[k]):
+            own = place[position]
+            for lane in range(LANES):
+                halves[lane] = at_level[own >> 1, lane]
+            node = (own + 1) >> 1
+            while node:
+                for lane in range(LANES):
+                    halves[lane] += 2 * tree[node, lane]
+                node &= node - 1
+            for lane in range(LANES):
+                weight = weights[k] * counts[position, lane]
+                score[lane] += weight * halves[lane]
+                comparable[lane] += weight * outlasting[lane]
+    return score / (2 * comparable)
