@@ -1,0 +1,13 @@
+"""Simulated downloads in ADNI's layouts, for people without access to the real ones."""
+
+from prodromal.pipelines.simulate.download import DEFAULT_AS_OF, MAX_PARTICIPANTS, simulate
+from prodromal.pipelines.simulate.effects import DEFAULT_EFFECTS
+from prodromal.pipelines.simulate.protocol import DEFAULT_PARTICIPANTS
+
+__all__ = [
+    "DEFAULT_AS_OF",
+    "DEFAULT_EFFECTS",
+    "DEFAULT_PARTICIPANTS",
+    "MAX_PARTICIPANTS",
+    "simulate",
+]
