@@ -21,7 +21,7 @@ CN, MCI, DEMENTIA = 0, 1, 2
 SEVERITIES = (0, 1, 2, 3, 5)
 MMSE_MEANS = (29.2, 28.2, 24.8, 19.5, 7)
 # Yearly hazards at the predictors' centres, in the order of TRANSITIONS.
-BASE_HAZARDS = (0.04, 0.07)
+BASE_HAZARDS = (0.042, 0.1)
 RAMP_YEARS = 4.0
 
 
@@ -121,7 +121,7 @@ def _traits(recruits: Columns, rng: np.random.Generator) -> Columns:
     lots = np.sort(rng.random((2, count)), axis=0)
     alleles = 2 + (lots > 0.07) + (lots > 1 - by_stage(0.18, 0.29, 0.42))
 
-    odds = by_stage(-1.85, -0.7, 0.7) + 1.3 * (alleles[1] == 4) + 0.05 * (age - 71)
+    odds = by_stage(-1.72, -0.7, 0.7) + 1.3 * (alleles[1] == 4) + 0.05 * (age - 71)
     positive = rng.random(count) < expit(odds)
     raised = skewed(by_stage(66, 78, 90), np.full(count, 31.0), rng.normal(size=count))
     amyloid = np.where(positive, raised, rng.normal(2, 10, count))

@@ -62,7 +62,7 @@ DEFAULT_EFFECTS = {
         for index, transition in enumerate(TRANSITIONS)
         for name, predictor in PREDICTORS.items()
     },
-    "dropout": 0.5,
+    "dropout": 0.8,
     **{f"adas.{item}": 1.0 for item in ADAS_ITEMS},
 }
 

@@ -49,7 +49,7 @@ def mri(batch: Batch) -> Tables:
     """FreeSurfer 7. Most scans are unrated, and some sessions were processed twice."""
     first_scan = (MONTH < BASELINE) & ((MONTH == SCREENING) != PHASE.is_in([ADNIGO, ADNI2]))
     where = pl.col("done") & ~pl.col("failed") & NOT_TEAM & (first_scan | (MONTH > BASELINE))
-    share = pl.when(first_scan).then(0.7).otherwise(0.8)
+    share = pl.when(first_scan).then(0.65).otherwise(0.85)
     rows = batch.records("MRI", where, share=share, within=9, lag=PROCESSING_DAYS, repeats=0.1)
     rated = rows.chance(0.3)
     rating = rows.pick({"Pass": 0.72, "Partial": 0.22, "Fail": 0.04, "Hippocampus Only": 0.02})

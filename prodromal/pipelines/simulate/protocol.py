@@ -59,16 +59,16 @@ class Phase(NamedTuple):
 
 
 PHASES = (
-    Phase("ADNI1", 2, date(2005, 9, 1), date(2007, 9, 1), (230, 400, 190), (70, 350, 150), 75, 0.5),
-    Phase("ADNIGO", 2000, date(2009, 10, 1), date(2011, 2, 1), (0, 130, 0), (20, 240, 0), 70, 0.58),
+    Phase("ADNI1", 2, date(2005, 9, 1), date(2007, 9, 1), (230, 400, 190), (70, 320, 130), 75, 0.5),
+    Phase("ADNIGO", 2000, date(2009, 10, 1), date(2011, 2, 1), (0, 130, 0), (20, 200, 0), 70, 0.58),
     Phase(
-        "ADNI2", 4000, date(2011, 3, 1), date(2013, 9, 1), (295, 340, 150), (90, 310, 80), 72, 0.55
+        "ADNI2", 4000, date(2011, 3, 1), date(2013, 9, 1), (295, 320, 150), (80, 310, 80), 72, 0.55
     ),
     Phase(
-        "ADNI3", 6000, date(2017, 1, 1), date(2020, 3, 1), (440, 240, 75), (130, 190, 40), 70, 0.61
+        "ADNI3", 6000, date(2017, 1, 1), date(2020, 3, 1), (440, 220, 75), (110, 190, 40), 70, 0.61
     ),
     Phase(
-        "ADNI4", 10000, date(2023, 7, 1), date(2026, 8, 1), (390, 290, 70), (260, 110, 20), 68, 0.67
+        "ADNI4", 10000, date(2023, 7, 1), date(2026, 8, 1), (420, 290, 70), (220, 110, 20), 68, 0.67
     ),
     Phase("TEAM", 12000, date(2026, 2, 1), date(2026, 9, 1), (30, 0, 0), (0, 0, 0), 68, 0.67),
 )
@@ -149,7 +149,7 @@ def schedule(
     due &= (MONTHS == SCREENING) | ~(each["failed"] | (entry_phase == TEAM))
 
     # People leave at a rate that grows with severity, and more of them when a phase ends.
-    exposure = 0.045 * np.diff(years, prepend=0) + 0.12 * rolls_over
+    exposure = 0.045 * np.diff(years, prepend=0) + 0.09 * rolls_over
     hazard = exposure * np.exp(effects["dropout"] * np.roll(level, 1, axis=1)) * (MONTHS > 0)
     left = hazard.cumsum(axis=1) > rng.exponential(size=(shape[0], 1))
     dead = (years > each["death_at"]) & (MONTHS > 0)
