@@ -8,8 +8,12 @@ the current layout, takes only the columns it needs, and has no loop over rows o
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 TABLES = (
     *("REGISTRY", "PTDEMOG", "DXSUM", "CDR", "MMSE", "APOERES", "ECOGPT", "ECOGSP"),
@@ -178,6 +182,20 @@ def cohorts(folder: Path) -> dict[str, pd.DataFrame]:
         "cu_cohort": cu_cohort(people, dx, values),
         "mci_anchors": mci_anchors(dx, values["cdr_sb"]),
     }
+
+
+def assert_same_cohorts(folder: Path, connection: "DuckDBPyConnection") -> None:
+    """Raise unless a warehouse's views hold exactly this script's rows for the download."""
+    for name, expected in cohorts(folder).items():
+        key = [column for column in ("participant_id", "anchor_date") if column in expected]
+        found = connection.sql(f"from {name}").df()[expected.columns].astype(expected.dtypes)
+        pd.testing.assert_frame_equal(
+            found.sort_values(key, ignore_index=True),
+            expected.sort_values(key, ignore_index=True),
+            rtol=1e-9,
+            atol=1e-9,
+            obj=name,
+        )
 
 
 if __name__ == "__main__":

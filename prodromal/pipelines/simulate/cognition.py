@@ -31,7 +31,8 @@ MOCA_ONE_POINT = (
 
 def _ability(rows: Records) -> Array:
     """How many stages better than their severity someone tests, on this day."""
-    return 0.04 * (rows["education"] - 16) + rows.trait(0.25) + rows.noise(0.12)
+    ability: Array = 0.04 * (rows["education"] - 16) + rows.trait(0.25) + rows.noise(0.12)
+    return ability
 
 
 def mmse(batch: Batch) -> Tables:

@@ -54,15 +54,17 @@ def severity(people: Columns, years: Array) -> Array:
     start, mci_at, dementia_at = people["entry_severity"], people["mci_at"], people["dementia_at"]
 
     def progress(begin: Array, end: Array) -> Array:
-        return np.clip((years - begin) / np.maximum(end - begin, 1e-6), 0, 1)
+        share: Array = (years - begin) / np.maximum(end - begin, 1e-6)
+        return share.clip(0, 1)
 
-    level: Array = (
+    level: Array = np.minimum(
+        SEVERITIES[-1],
         start
         + np.maximum(1 - start, 0) * progress(np.maximum(mci_at - RAMP_YEARS, 0), mci_at)
         + np.clip(2 - start, 0, 1) * progress(mci_at, dementia_at)
-        + people["pace"] * np.maximum(years - dementia_at, 0)
+        + people["pace"] * np.maximum(years - dementia_at, 0),
     )
-    return level.clip(0, SEVERITIES[-1])
+    return level
 
 
 def markers(people: Columns, years: Array) -> Columns:

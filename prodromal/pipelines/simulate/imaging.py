@@ -14,6 +14,7 @@ from prodromal.pipelines.simulate.protocol import (
     ADNI4,
     ADNIGO,
     BASELINE,
+    LONGEST_DELAY,
     SCREENING,
 )
 from prodromal.pipelines.simulate.records import (
@@ -123,7 +124,7 @@ def amyloid_pet(batch: Batch) -> Tables:
 def tau_pet(batch: Batch) -> Tables:
     """Three tracers, each on its own scale."""
     where = EVERY_OTHER_YEAR & (PHASE >= ADNI3)
-    rows = batch.records("tau", where, share=0.85, within=45, lag=PROCESSING_DAYS)
+    rows = batch.records("tau", where, share=0.85, within=LONGEST_DELAY, lag=PROCESSING_DAYS)
     lot = rows.trait() * (rows["entry_phase"] == ADNI4)
     tracer = np.select([lot > 0.5, lot < -0.8], [1, 2])
     burden = rows["amyloid"].clip(0) / 100 * rows.level((0.08, 0.2, 0.5, 0.7, 0.9))
@@ -141,6 +142,7 @@ def tau_pet(batch: Batch) -> Tables:
 def _pet_table(rows: Records, summary: Cells, suvr: Array) -> pl.DataFrame:
     cells = {
         "SCANDATE": pl.col("date"),
+        "SITEID": pl.col("SITEID"),
         "PROCESSDATE": pl.col("USERDATE"),
         "IMAGE_RESOLUTION": "6mm",
         "qc_flag": rows.pick({2: 0.93, 1: 0.045, 0: 0.01, -1: 0.01, -2: 0.005}),
@@ -150,7 +152,7 @@ def _pet_table(rows: Records, summary: Cells, suvr: Array) -> pl.DataFrame:
         uptake = _typical(region, 0.8, 1.15) * (suvr if region.startswith("CTX") else 1)
         cells.setdefault(f"{region}_SUVR", _around(rows, uptake, 0.04, 3))
         cells[f"{region}_VOLUME"] = _around(rows, _typical(region, 500, 15000), 0.1, 0)
-    identifiers = "PTID RID VISCODE VISCODE2 SITEID"
+    identifiers = "PTID RID VISCODE VISCODE2"
     if rows.as_of < layouts.IMAGING_IDENTIFIERS:
         identifiers = "RID VISCODE SITEID PTID"
     return rows.table({"LONIUID": pl.format("I{}", "ID")}, identifiers, cells)

@@ -12,37 +12,11 @@ from prodromal.pipelines.simulate.course import CN, MCI, Columns, markers, sever
 YEAR = 365.25
 MONTH = YEAR / 12
 LAST_DAY = date(2030, 12, 31)
+LONGEST_DELAY = 45
 # Each further ADNI's worth of people takes the same RIDs plus a multiple of this.
 RID_STRIDE = 20_000
 WITHDRAWN_SITE = 381
-SITES: tuple[int, ...] = (
-    2,
-    3,
-    6,
-    7,
-    9,
-    11,
-    12,
-    13,
-    14,
-    16,
-    18,
-    19,
-    21,
-    22,
-    23,
-    24,
-    27,
-    29,
-    31,
-    32,
-    33,
-    35,
-    36,
-    37,
-)
-SITES += (41, 52, 53, 57, 67, 68, 72, 73, 82, 94, 98, 99, 100, 109, 114, 116, 123, 126, 127, 128)
-SITES += (129, 130, 131, 135, 136, 137, 141, 153, 168, 941, WITHDRAWN_SITE)
+SITES = (*range(2, 170, 3), 941, WITHDRAWN_SITE)
 
 
 class Phase(NamedTuple):
@@ -152,12 +126,13 @@ def schedule(
     exposure = 0.045 * np.diff(years, prepend=0) + 0.09 * rolls_over
     hazard = exposure * np.exp(effects["dropout"] * np.roll(level, 1, axis=1)) * (MONTHS > 0)
     left = hazard.cumsum(axis=1) > rng.exponential(size=(shape[0], 1))
-    dead = (years > each["death_at"]) & (MONTHS > 0)
+    # Scans and diagnoses trail their visit, so nobody attends in the last weeks of life.
+    died_on = people["screened"] + (people["death_at"].clip(0.35, 99) * YEAR).astype(int)
+    dead = day + LONGEST_DELAY >= died_on[:, None]
     due &= ~left & ~dead & (day <= day_number(LAST_DAY))
     missed = (MONTHS > 0) & (rng.random(shape) < 0.05 + 0.02 * level)
 
     left_on = np.where(left, day, 10**6).min(axis=1)
-    died_on = people["screened"] + np.ceil(people["death_at"].clip(0, 99) * YEAR).astype(int)
     person, slot = np.nonzero(due)
     rows = {name: values[person] for name, values in people.items()}
     visits = pl.DataFrame(
@@ -171,7 +146,7 @@ def schedule(
             "day": day[due],
             "done": ~missed[due],
             "left_on": left_on[person],
-            "died_on": np.maximum(died_on, day[:, 2] + 1)[person],
+            "died_on": died_on[person],
         }
     )
     return _label(visits)
@@ -215,4 +190,4 @@ def _label(visits: pl.DataFrame) -> pl.DataFrame:
         year=year,
         opens_phase=month == month.min().over("rid", "phase"),
         last=month == month.filter("done").max().over("rid"),
-    ).filter((phase != ADNI2) | (pl.col("year") <= 5))
+    )
