@@ -4,6 +4,8 @@ import numpy as np
 
 from prodromal.models import Design
 
+SIZES = (1643, 20_000, 1_000_000)
+
 
 def simulate(rows, width=16, seed=1):
     """Correlated predictors, a quarter of them missingness indicators; about 13% events.
@@ -17,7 +19,7 @@ def simulate(rows, width=16, seed=1):
     missing = random.random((gappy, rows)) < np.linspace(0.1, 0.7, gappy)[:, None]
     effects = 0.45 * (-0.75) ** np.arange(len(values))
     risk = effects @ values + 0.3 * missing[0]
-    onset = np.ceil(random.exponential(13_000 * np.exp(-risk)))
+    onset = np.ceil(random.exponential(21_000 * np.exp(-risk)))
     last_visit = np.where(random.random(rows) < 0.23, 0, random.integers(1, 5500, rows))
     values[:gappy][missing] = np.nan
     columns = {f"x{j}": column for j, column in enumerate(values)}

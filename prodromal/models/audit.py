@@ -85,7 +85,7 @@ def audit_block(
         raise ValueError(f"{shared} cannot be in both the block and the reference.")
     columns = read_columns(data, [*reference.columns, *block], len(times))
     recorded = ~np.isnan([columns[name] for name in block])
-    measured = recorded.all(axis=0)
+    measured: Flags = np.logical_and.reduce(recorded)
     if not measured.any():
         raise NotEstimableError(f"Nobody has all of {block} measured.")
     columns |= {name: np.where(measured, columns[name], np.nan) for name in block}

@@ -101,7 +101,7 @@ def _read_matrix(X: Any) -> tuple[Floats, list[str]]:
         matrix = np.column_stack(
             [numbers(f"X, {n}", c) for n, c in zip(names, matrix.T, strict=True)]
         )
-    return np.require(matrix, np.float64, "CW"), names
+    return np.require(matrix, np.float64, ["C", "W"]), names
 
 
 @kernel

@@ -4,6 +4,8 @@
 `start` and `stop` are the timeline's, at event times only. Losses here are sums, not means.
 """
 
+import math
+
 import numpy as np
 
 from prodromal.stats.compute import kernel, summing_kernel
@@ -16,6 +18,7 @@ MAX_HALVINGS = 40
 MAX_SWEEPS = 400
 # Rows are taken in blocks that stay in the processor's cache.
 BLOCK = 1024
+EXP_SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
 
 
 class ConvergenceError(NotEstimableError):
@@ -27,10 +30,10 @@ def solve_path(
 ) -> Floats:
     """Coefficients as [penalty, predictor]. Each fit starts from the last, so order them downwards.
 
-    A fit ends when a step moves no coefficient by `tolerance`, per standard deviation of its column.
+    A fit ends when a step moves no coefficient by `tolerance` per standard deviation.
     """
     rows = len(timeline.order)
-    path, solved = newton_path(
+    path, solved = _newton_path(
         x, timeline.start, timeline.stop, penalties * rows, l1_ratio, tolerance
     )
     if solved < len(penalties):
@@ -75,6 +78,18 @@ def _copy(target: Floats, source: Floats) -> None:
 
 
 @summing_kernel
+def _exponentiate(values: Floats) -> None:
+    """exp(x) in place, as 2**k times a series. Unlike the C library's, this loop vectorises."""
+    for i in range(len(values)):
+        value = min(max(values[i], -708.0), 710.0)
+        power = np.floor(value * (1 / np.log(2)) + 0.5)
+        rest, series = value - power * np.log(2), 0.0
+        for coefficient in EXP_SERIES:
+            series = series * rest + coefficient
+        values[i] = series * np.int64((np.int64(power) + 1023) << 52).view(np.float64)
+
+
+@summing_kernel
 def _log_risk_sums(
     x: Floats, start: Integers, stop: Integers, beta: Floats, hazard: Floats, sums: Floats
 ) -> float:
@@ -85,12 +100,11 @@ def _log_risk_sums(
         for j in range(len(beta)):
             if beta[j] != 0:
                 _add_multiple(block, beta[j], x[j][first : first + BLOCK])
-        for i in range(len(block)):
-            block[i] = np.exp(block[i])
+        _exponentiate(block)
     total = running = 0.0
     entered = 0
     for k in range(len(stop)):
-        for i in range(entered, stop[k]):
+        for i in range(np.uint64(entered), np.uint64(stop[k])):
             running += hazard[i]
         entered, sums[k] = stop[k], running
         total += (stop[k] - start[k]) * np.log(running)
@@ -104,7 +118,7 @@ def _expected_events(
     cumulative = 0.0
     for k in range(len(stop) - 1, -1, -1):
         cumulative += (stop[k] - start[k]) / sums[k]
-        for i in range(stop[k - 1] if k else 0, stop[k]):
+        for i in range(np.uint64(stop[k - 1] if k else 0), np.uint64(stop[k])):
             expected[i] = hazard[i] * cumulative
 
 
@@ -132,7 +146,7 @@ def _information(
     for j in range(len(x)):
         running, entered = 0.0, 0
         for k in range(len(stop)):
-            for i in range(entered, stop[k]):
+            for i in range(np.uint64(entered), np.uint64(stop[k])):
                 running += hazard[i] * x[j, i]
             entered, means[j, k], events[k] = stop[k], running / sums[k], stop[k] - start[k]
     information = np.zeros((len(x), len(x)))
@@ -229,7 +243,7 @@ def _penalty(beta: Floats, l1: float, l2: float) -> float:
 
 
 @kernel
-def newton_path(
+def _newton_path(
     x: Floats, start: Integers, stop: Integers, penalties: Floats, l1_ratio: float, tolerance: float
 ) -> tuple[Floats, int]:
     """The path, and how many of its penalties were solved before one failed.
@@ -263,6 +277,8 @@ def newton_path(
             if distance < tolerance:
                 _copy(path[index], target)
                 break
+            if distance == np.inf:
+                return path, index
             objective = loss + _penalty(beta, l1, l2)
             # Near the optimum the objective changes by less than its own rounding error.
             ceiling = objective + 1e-12 * (abs(objective) + 1)
@@ -272,7 +288,8 @@ def newton_path(
                     step[j] = length * (target[j] - beta[j])
                     trial[j] = beta[j] + step[j]
                 loss = _log_risk_sums(x, start, stop, trial, hazard, sums) - _dot(trial, observed)
-                if sums[0] > 1e-300 and loss + _penalty(trial, l1, l2) <= ceiling and length > 0:
+                # Overflow makes the loss infinite; underflow would make it wrongly small.
+                if sums[0] > 1e-280 and loss + _penalty(trial, l1, l2) <= ceiling:
                     break
                 length /= 2
             else:

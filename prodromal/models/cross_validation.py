@@ -9,7 +9,7 @@ from prodromal.models.cox_solver import linear_predictor, solve_path
 from prodromal.models.design import Design, FittedPipeline, Table, learn_scaling, standardise
 from prodromal.models.folds import CVSettings, Tuning, plan_nested, plan_whole
 from prodromal.stats.compute import map_threads
-from prodromal.stats.concordance import harrell_by_model
+from prodromal.stats.concordance import count_pairs
 from prodromal.stats.inputs import Column, Floats, Integers, outcome
 from prodromal.stats.timeline import Timeline
 
@@ -61,10 +61,11 @@ def nested_cv(
     times, events = outcome(time, event)
     raw = design.matrix(data, len(times))
     plan, grid = plan_nested(times, events, settings), settings.grid
+    scalings = learn_fold_scalings(raw, plan)
     risk, fold = np.empty(len(times)), np.empty(len(times), np.int64)
 
     def run_fold(k: int) -> TunedFit:
-        scaling = learn_scaling(raw, plan[k].masks)
+        scaling = scalings[k]
         fit = tune(raw, scaling, plan[k], grid, settings.l1_ratio)
         rows = plan[k].outer.held_out.order
         risk[rows] = linear_predictor(standardise(raw, scaling[-1], rows), fit.coefficients[None])
@@ -103,6 +104,12 @@ def fit_pipeline(
     )
 
 
+def learn_fold_scalings(raw: Floats, plan: list[Tuning]) -> Floats:
+    """`learn_scaling` for every training set of a plan, as [outer fold, training set, term, 3]."""
+    scalings = learn_scaling(raw, np.vstack([tuning.masks for tuning in plan]))
+    return scalings.reshape(len(plan), -1, len(raw), 3)
+
+
 def tune(raw: Floats, scaling: Floats, tuning: Tuning, grid: Floats, l1_ratio: float) -> TunedFit:
     """Choose a penalty by the inner folds that have comparable pairs, then refit."""
 
@@ -115,7 +122,8 @@ def tune(raw: Floats, scaling: Floats, tuning: Tuning, grid: Floats, l1_ratio: f
         if held_out.start[-1] > 0:
             path = fit(training, learnt, grid, INNER_TOLERANCE)
             x = standardise(raw, learnt, held_out.order[: held_out.stop[-1]])
-            total += harrell_by_model(held_out, linear_predictor(x, path))
+            pairs = count_pairs(held_out, np.ones(len(held_out.stop)), linear_predictor(x, path))
+            total += (pairs[:, 0] + pairs[:, 2] / 2) / pairs[0].sum()
             scored += 1
     best = int(total.argmax())
     path = fit(tuning.outer.training, scaling[-1], grid[best : best + 1], TOLERANCE)

@@ -96,7 +96,7 @@ class FittedPipeline:
 
 def read_columns(data: Table, names: Sequence[str], rows: int | None) -> dict[str, Floats]:
     """Named numeric columns of one length, with NaN for a missing value."""
-    present = getattr(data, "column_names", getattr(data, "columns", data))
+    present: Any = getattr(data, "column_names", getattr(data, "columns", data))
     if not hasattr(data, "columns") and not isinstance(data, Mapping):
         raise ValueError("data must be a data frame, an Arrow table or a dict of columns.")
     columns = {}
@@ -110,7 +110,8 @@ def read_columns(data: Table, names: Sequence[str], rows: int | None) -> dict[st
 
 def learn_scaling(raw: Floats, training: Flags) -> Floats:
     """Median, then mean and standard deviation after imputation, as [training set, term, 3]."""
-    return _learn_scaling(raw, np.argsort(raw, axis=1), training)
+    # Infinity sorts last, as NaN does, and NumPy sorts it several times faster.
+    return _learn_scaling(raw, np.fmin(raw, np.inf).argsort(axis=1), training)
 
 
 @summing_kernel
@@ -130,8 +131,8 @@ def _learn_scaling(raw: Floats, ascending: Integers, training: Flags) -> Floats:
         for fit in range(len(training)):
             count = 0
             for i in range(recorded):
-                kept[count] = ordered[i]
-                count += training[fit, ascending[j, i]]
+                kept[np.uint64(count)] = ordered[i]
+                count += training[fit, np.uint64(ascending[j, i])]
             if count == 0 or kept[0] == kept[count - 1]:
                 # Set exactly: rounding in a mean would otherwise be scaled up into a predictor.
                 scaling[fit, j, 0] = scaling[fit, j, 1] = kept[0] if count else 0.0

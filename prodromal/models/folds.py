@@ -50,7 +50,7 @@ class Split(NamedTuple):
 
 
 class Tuning(NamedTuple):
-    """One training set with its inner splits. `masks` flags the rows of each, the whole set last."""
+    """A training set and its inner splits. `masks` flags their training rows, its own last."""
 
     inner: list[Split]
     outer: Split

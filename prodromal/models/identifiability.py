@@ -4,6 +4,7 @@
 """
 
 import numpy as np
+from scipy.linalg import qr
 from scipy.optimize import linprog
 
 from prodromal.stats import NotEstimableError
@@ -20,7 +21,7 @@ def refuse_redundant(x: Floats, names: list[str]) -> None:
     lengths = np.linalg.norm(x, axis=1)
     if not lengths.all():
         raise NotEstimableError(f"In X, {names[lengths.argmin()]} is constant {advice}")
-    triangle = np.linalg.qr(x.T / lengths, mode="r")
+    _, triangle = qr(x.T / lengths, mode="raw")
     # Centred columns span fewer dimensions than there are rows, so a wide X is caught as well.
     dependent = np.flatnonzero(np.abs(np.diag(triangle)) < NEGLIGIBLE)
     if len(dependent):

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.linalg import orth
 
 from prodromal.models.cox_solver import linear_predictor
-from prodromal.models.cross_validation import tune
+from prodromal.models.cross_validation import learn_fold_scalings, tune
 from prodromal.models.design import learn_scaling, standardise
 from prodromal.models.folds import CVSettings, plan_nested
 from prodromal.stats import NotEstimableError
 from prodromal.stats.compute import map_threads
-from prodromal.stats.inputs import Flags, Floats
+from prodromal.stats.inputs import Flags, Floats, Integers
 from prodromal.stats.timeline import Timeline
 
 # With less freedom than this beyond the reference terms, shuffles cannot differ enough.
@@ -49,14 +49,13 @@ def permutation_test(
     measured = np.flatnonzero(~np.isnan(block[0]))
     shuffler = Shuffler(fixed, block, measured)
     plan, grid = plan_nested(time, event, settings), settings.grid
-    masks = np.vstack([tuning.masks for tuning in plan])
-    fixed_scaling = learn_scaling(fixed, masks)
+    fixed_scalings = learn_fold_scalings(fixed, plan)
 
     def statistic(values: Floats) -> float:
         raw = np.vstack((fixed, values))
-        scalings = np.concatenate((fixed_scaling, learn_scaling(values, masks)), axis=1)
+        scalings = np.concatenate((fixed_scalings, learn_fold_scalings(values, plan)), axis=2)
         gain = 0.0
-        for tuning, scaling in zip(plan, np.split(scalings, len(plan)), strict=True):
+        for tuning, scaling in zip(plan, scalings, strict=True):
             fit = tune(raw, scaling, tuning, grid, settings.l1_ratio)
             pair = np.array([fit.coefficients, fit.coefficients])
             pair[1, len(fixed) :] = 0
@@ -84,7 +83,7 @@ class Shuffler:
     proxy for age could then look informative.
     """
 
-    def __init__(self, fixed: Floats, block: Floats, measured: np.ndarray) -> None:
+    def __init__(self, fixed: Floats, block: Floats, measured: Integers) -> None:
         everyone = np.ones((1, fixed.shape[1]), np.bool_)
         terms = standardise(fixed, learn_scaling(fixed, everyone)[0], measured)
         self.basis: Floats = orth(np.vstack((np.ones(len(measured)), terms)).T)

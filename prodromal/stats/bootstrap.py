@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prodromal.stats.compute import kernel, map_threads
-from prodromal.stats.concordance import Convention, concordance, rank_among_events, uno_weights
+from prodromal.stats.concordance import Convention, Places, concordance, place_risks, uno_weights
 from prodromal.stats.errors import NoComparablePairsError
 from prodromal.stats.inputs import Column, Floats, Integers, numbers, outcome, whole_number
 from prodromal.stats.timeline import sort_follow_up
@@ -92,13 +92,12 @@ def compare_c(
     scores = {name: numbers(f"risks[{name!r}]", risks[name], rows=len(order)) for name in risks}
     c = {name: concordance(timeline, weights, risk).c for name, risk in scores.items()}
 
-    ranked = [rank_among_events(order, start, stop, r, r.argsort()) for r in scores.values()]
-    places = [(place[order], levels) for place, levels in ranked]
+    places, events = place_risks(timeline, np.array([risk[order] for risk in scores.values()]))
     streams = np.random.default_rng(seeds).bit_generator.random_raw(replicates)
 
     def resample(first: int) -> Floats:
         counts = draw_counts(streams[first : first + LANES], len(order))
-        return np.array([_resampled_c(start, stop, weights, *place, counts) for place in places])
+        return np.array([_resampled_c(start, stop, weights, p, events, counts) for p in places])
 
     draws = np.hstack(map_threads(resample, range(0, replicates, LANES), threads))
     draws = draws[:, :replicates]
@@ -123,18 +122,27 @@ def draw_counts(streams: NDArray[np.uint64], rows: int) -> NDArray[np.uint8]:
     Each replicate has its own SplitMix64 stream, so its draw does not depend on which thread runs
     it. A byte is enough: the chance of one row being drawn 256 times is below 1e-500.
     """
-    counts = np.zeros((rows, LANES), np.uint8)
-    size, half = np.uint64(rows), np.uint64(32)
-    for lane in range(len(streams)):
-        state = streams[lane]
-        for drawn in range(0, rows, 2):
-            state += np.uint64(0x9E3779B97F4A7C15)
-            bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-            bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-            bits ^= bits >> np.uint64(31)
-            counts[((bits >> half) * size) >> half, lane] += 1
-            counts[((bits & np.uint64(0xFFFFFFFF)) * size) >> half, lane] += drawn + 1 < rows
-    return counts
+    counts = np.empty((rows, LANES // 8), np.uint64)
+    # Eight lanes at a time are tallied in the bytes of one word per row, which stays in cache.
+    words, drawn = np.empty(rows, np.uint64), np.empty(rows + 1, np.uint32)
+    size, half, pairs = np.uint64(np.uint32(rows)), np.uint64(32), (rows + 1) // 2
+    for group in range(LANES // 8):
+        words.fill(0)
+        for lane in range(8 * group, min(8 * group + 8, len(streams))):
+            state, second = streams[lane], drawn[pairs:]
+            for i in range(pairs):
+                state += np.uint64(0x9E3779B97F4A7C15)
+                bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+                bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+                bits ^= bits >> np.uint64(31)
+                drawn[i] = ((bits >> half) * size) >> half
+                second[i] = ((bits & np.uint64(0xFFFFFFFF)) * size) >> half
+            one = np.uint64(1 << (8 * (lane & 7)))
+            for i in range(rows):
+                words[drawn[i]] += one
+        for i in range(rows):
+            counts[i, group] = words[i]
+    return counts.view(np.uint8)
 
 
 @kernel
@@ -142,11 +150,11 @@ def _resampled_c(
     start: Integers,
     stop: Integers,
     weights: Floats,
-    place: Integers,
+    place: Places,
     levels: int,
     counts: NDArray[np.uint8],
 ) -> Floats:
-    """The walk of `count_pairs`, with each row entering as often as its lane drew it."""
+    """C in each lane. Going back in time, a Fenwick tree holds those who outlast the events."""
     tree = np.zeros((levels + 1, LANES), np.int32)
     at_level = np.zeros((levels + 1, LANES), np.int32)
     outlasting, halves = np.zeros(LANES, np.int32), np.zeros(LANES, np.int32)
@@ -156,7 +164,7 @@ def _resampled_c(
         if start[k] == stop[k] or weights[k] == 0:
             continue
         for position in range(entered, start[k]):
-            own = place[position]
+            own = np.int64(place[position])
             for lane in range(LANES):
                 outlasting[lane] += counts[position, lane]
             if own & 1:
@@ -169,7 +177,7 @@ def _resampled_c(
                 node += node & -node
         entered = start[k]
         for position in range(start[k], stop[k]):
-            own = place[position]
+            own = np.int64(place[position])
             for lane in range(LANES):
                 halves[lane] = at_level[own >> 1, lane]
             node = (own + 1) >> 1

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from prodromal.stats.censoring import uncensored_chance
 from prodromal.stats.compute import kernel
@@ -12,6 +13,7 @@ from prodromal.stats.inputs import Column, Floats, Integers, numbers, outcome, r
 from prodromal.stats.timeline import Timeline, sort_follow_up
 
 Convention: TypeAlias = Literal["r", "sksurv"]
+Places: TypeAlias = NDArray[np.uint32]
 
 
 @dataclass(frozen=True)
@@ -76,9 +78,8 @@ def uno_weights(timeline: Timeline, tau: float | None, convention: Convention) -
 
 def concordance(timeline: Timeline, weights: Floats, risk: Floats) -> Concordance:
     """Concordance of checked risks, with one weight for each time of the timeline."""
-    concordant, discordant, tied = count_pairs(
-        timeline.order, timeline.start, timeline.stop, weights, risk, risk.argsort()
-    )
+    pairs = count_pairs(timeline, weights, risk.take(timeline.order)[None])
+    concordant, discordant, tied = pairs[0].tolist()
     comparable = concordant + discordant + tied
     if comparable == 0:
         raise NoComparablePairsError(
@@ -88,88 +89,94 @@ def concordance(timeline: Timeline, weights: Floats, risk: Floats) -> Concordanc
     return Concordance((concordant + tied / 2) / comparable, concordant, discordant, tied)
 
 
-def harrell_by_model(timeline: Timeline, risks: Floats) -> Floats:
-    """Harrell's C of each row of `risks`, whose columns are in timeline order."""
-    return _harrell_by_model(timeline.start, timeline.stop, risks, risks.argsort(axis=1))
+def count_pairs(timeline: Timeline, weights: Floats, risks: Floats) -> Floats:
+    """Weighted concordant, discordant and tied pairs of each model, as [model, 3].
+
+    `risks` is [model, position in the timeline].
+    """
+    return _count_pairs(timeline.start, timeline.stop, weights, *place_risks(timeline, risks))
+
+
+def place_risks(timeline: Timeline, risks: Floats) -> tuple[Places, int]:
+    """Place each risk among its model's event risks, and count the events.
+
+    A risk above k of them has place 2k, plus 1 if it equals the next. Ranking against events alone
+    leaves less to sort, and keeps the trees that count pairs small.
+    """
+    ladders = _event_risks(timeline.start, timeline.stop, risks)
+    ladders.sort()
+    return _search(ladders, risks), ladders.shape[1] - 1
 
 
 @kernel
-def _harrell_by_model(
-    start: Integers, stop: Integers, risks: Floats, ascending: Integers
+def _event_risks(start: Integers, stop: Integers, risks: Floats) -> Floats:
+    """Each model's risks at the events, then infinity, so that every search finds a rung."""
+    positions, events = np.empty(risks.shape[1], np.int64), 0
+    for k in range(len(stop)):
+        for position in range(start[k], stop[k]):
+            positions[events] = position
+            events += 1
+    ladders = np.empty((len(risks), events + 1))
+    for model in range(len(risks)):
+        for i in range(events):
+            ladders[model, i] = risks[model, positions[i]]
+        ladders[model, events] = np.inf
+    return ladders
+
+
+@kernel
+def _search(ladders: Floats, risks: Floats) -> Places:
+    """Binary search, a block of rows in step, which leaves no branch to mispredict."""
+    places = np.zeros(risks.shape, np.uint32)
+    for model in range(len(risks)):
+        ladder = ladders[model]
+        for first in range(0, risks.shape[1], 512):
+            risk, place = risks[model][first : first + 512], places[model][first : first + 512]
+            span = len(ladder)
+            while span > 1:
+                half = span >> 1
+                probes = ladder[half - 1 :]
+                for i in range(len(risk)):
+                    place[i] += half * (probes[place[i]] < risk[i])
+                span -= half
+            for i in range(len(risk)):
+                place[i] = 2 * place[i] + (ladder[place[i]] == risk[i])
+    return places
+
+
+@kernel
+def _count_pairs(
+    start: Integers, stop: Integers, weights: Floats, places: Places, events: int
 ) -> Floats:
-    order, weights, c = np.arange(risks.shape[1]), np.ones(len(stop)), np.empty(len(risks))
-    for k in range(len(risks)):
-        concordant, discordant, tied = count_pairs(
-            order, start, stop, weights, risks[k], ascending[k]
-        )
-        c[k] = (concordant + tied / 2) / (concordant + discordant + tied)
-    return c
+    """Going back in time, tally by place everyone who outlasts the current events.
 
-
-@kernel
-def rank_among_events(
-    order: Integers, start: Integers, stop: Integers, risk: Floats, ascending: Integers
-) -> tuple[Integers, int]:
-    """Place each row's risk among the events' distinct risks, and count those.
-
-    A row's place is 2k + 1 if it equals the k-th event risk (from 0), and 2k if it lies just below.
-    Ranking against events alone keeps the trees that count pairs small.
+    Level d of the tally counts runs of 16**d places, so entering a row touches one cell per level.
     """
-    rows = len(risk)
-    is_event = np.zeros(rows, np.bool_)
-    for k in range(len(stop)):
-        for position in range(start[k], stop[k]):
-            is_event[order[position]] = True
-    place = np.empty(rows, np.int64)
-    levels = first = shared = 0
-    for position in range(rows):
-        row = ascending[position]
-        shared |= is_event[row]
-        if position == rows - 1 or risk[ascending[position + 1]] != risk[row]:
-            for equal in range(first, position + 1):
-                place[ascending[equal]] = 2 * levels + shared
-            levels, first, shared = levels + shared, position + 1, 0
-    return place, levels
-
-
-@kernel
-def count_pairs(
-    order: Integers,
-    start: Integers,
-    stop: Integers,
-    weights: Floats,
-    risk: Floats,
-    ascending: Integers,
-) -> tuple[float, float, float]:
-    """Weighted concordant, discordant and tied pairs; `ascending` sorts `risk`.
-
-    Going back in time, a Fenwick tree holds everyone who outlasts the current events.
-    """
-    place, levels = rank_among_events(order, start, stop, risk, ascending)
-    tree = np.zeros(levels + 1, np.int32)
-    at_place = np.zeros(2 * levels + 1, np.int32)
-    concordant = discordant = tied = 0.0
-    entered = 0
-    for k in range(len(stop)):
-        if start[k] == stop[k] or weights[k] == 0:
-            continue
-        for position in range(entered, start[k]):
-            own = place[order[position]]
-            at_place[own] += 1
-            node = (own + 3) >> 1
-            while node <= levels:
-                tree[node] += 1
-                node += node & -node
-        entered = start[k]
-        lower = equal = 0
-        for position in range(start[k], stop[k]):
-            own = place[order[position]]
-            equal += at_place[own]
-            node = (own + 1) >> 1
-            while node:
-                lower += tree[node]
-                node &= node - 1
-        concordant += weights[k] * lower
-        discordant += weights[k] * (entered * (stop[k] - entered) - lower - equal)
-        tied += weights[k] * equal
-    return concordant, discordant, tied
+    depth = 1
+    while (2 * events) >> (4 * depth):
+        depth += 1
+    pairs = np.zeros((len(places), 3))
+    for model, place in enumerate(places):
+        tally = np.zeros((depth, 2 * events + 16), np.int32)
+        entered = 0
+        for k in range(len(stop)):
+            if start[k] == stop[k] or weights[k] == 0:
+                continue
+            for position in range(entered, start[k]):
+                own = np.int64(place[position])
+                for level in range(depth):
+                    tally[level, np.uint64(own >> (4 * level))] += 1
+            entered = start[k]
+            lower = equal = 0
+            for position in range(entered, stop[k]):
+                own = np.int64(place[position])
+                equal += tally[0, own]
+                for level in range(depth):
+                    cell = own >> (4 * level)
+                    for sibling in range(16):
+                        count = tally[level, np.uint64((cell & ~15) + sibling)]
+                        lower += count * (sibling < (cell & 15))
+            pairs[model, 0] += weights[k] * lower
+            pairs[model, 1] += weights[k] * (entered * (stop[k] - entered) - lower - equal)
+            pairs[model, 2] += weights[k] * equal
+    return pairs
