@@ -1,0 +1,11 @@
+"""Studies: a kind of analysis and a TOML file, run on a release and ending in a report.
+
+A kind is a subpackage with `settings`, `analysis.analyse` and `report.report`. The last two are
+imported only when a study of that kind runs.
+"""
+
+from prodromal.pipelines.studies.reproduction import Reproduction, reproduce
+from prodromal.pipelines.studies.runner import Run, run
+from prodromal.pipelines.studies.study_file import Needs, shipped_studies
+
+__all__ = ["Needs", "Reproduction", "Run", "reproduce", "run", "shipped_studies"]

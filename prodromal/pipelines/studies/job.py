@@ -1,0 +1,58 @@
+"""What the runner hands to a kind of study, and what it gets back."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import polars as pl
+from duckdb import DuckDBPyConnection
+from threadpoolctl import threadpool_limits
+
+from prodromal.pipelines.studies.release import Release
+from prodromal.pipelines.studies.results import Results
+from prodromal.pipelines.studies.settings import Study
+
+logger = logging.getLogger(__name__)
+
+
+class Analysis(NamedTuple):
+    results: Results
+    predictions: pl.DataFrame
+    # Each fitted model as plain numbers, by name.
+    models: dict[str, dict[str, Any]]
+
+
+@dataclass
+class Job:
+    connection: DuckDBPyConnection
+    release: Release
+    threads: int | None
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    @contextmanager
+    def stage(self, name: str, message: str) -> Iterator[None]:
+        logger.info("%s", message)
+        started = perf_counter()
+        yield
+        self.seconds[name] = round(perf_counter() - started, 3)
+
+    def analyse(self, protocols: Mapping[str, Study]) -> Analysis:
+        """Run `<kind>.analysis.analyse`, and add the results that every kind has."""
+        study = next(iter(protocols.values()))
+        kind = import_module(f"{__package__}.{study.kind}.analysis")
+        # The studies spread their own tasks over threads; BLAS would only compete with them.
+        with threadpool_limits(1, "blas"):
+            analysis: Analysis = kind.analyse(protocols, self)
+        results, release = analysis.results, self.release
+        for table in release.tables:
+            results.add(f"source.{table.name}.rows", table.rows)
+        if release.simulated:
+            results.add("simulated_data", 1)
+        elif study.published and study.published.source == release.source:
+            for key, figures in study.published.results.items():
+                results.add(f"published.{key}", *figures)
+        return analysis

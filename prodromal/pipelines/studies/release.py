@@ -1,0 +1,51 @@
+"""What a run records about the data that it read."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+
+class SourceTable(NamedTuple):
+    name: str
+    file: str
+    downloaded_on: str | None
+    rows: int
+
+
+@dataclass(frozen=True)
+class Release:
+    id: str
+    source: str
+    simulated: bool
+    nominal_dates: bool
+    tables: list[SourceTable]
+    # Every variable, with its label and unit.
+    labels: dict[str, str]
+
+    @property
+    def origin(self) -> str:
+        if self.simulated:
+            return "simulated data"
+        return "ADNI data" if self.source == "adni" else f"data from the {self.source} source"
+
+
+def describe_release(connection: DuckDBPyConnection) -> Release:
+    [info] = connection.sql(
+        "select release_id, source, simulated, nominal_dates from release_info"
+    ).fetchall()
+    tables = connection.sql(
+        "select table_name, file, downloaded_on::text, rows_read from source_tables order by all"
+    ).fetchall()
+    labels = connection.sql(
+        "select variable, concat(label, ', ' || nullif(unit, '')) from variables"
+    ).fetchall()
+    release_id, source, simulated, nominal_dates = info
+    return Release(
+        release_id,
+        source,
+        simulated,
+        nominal_dates,
+        [SourceTable(*t) for t in tables],
+        dict(labels),
+    )

@@ -1,0 +1,115 @@
+"""Runs a study and writes its folder."""
+
+import json
+import os
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib import import_module, metadata
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from prodromal import __version__
+from prodromal.errors import InputError
+from prodromal.pipelines.studies import study_file
+from prodromal.pipelines.studies.folder import FORMAT_VERSION, new_run_folder
+from prodromal.pipelines.studies.job import Analysis, Job
+from prodromal.pipelines.studies.release import describe_release
+from prodromal.pipelines.studies.settings import Study
+from prodromal.pipelines.warehouse import Warehouse
+
+LIBRARIES = ("duckdb", "matplotlib", "numba", "numpy", "polars", "scipy")
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. `results` is the content of its `results.csv`."""
+
+    folder: Path
+    results: pl.DataFrame = field(repr=False)
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+
+def run(
+    study: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str],
+    warehouse: str | os.PathLike[str] | None = None,
+    release: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+) -> Run:
+    """Run a study file, or a shipped study by name, into the new folder `out`.
+
+    `settings` changes the study by dotted key, as in `{"cohort.window_days": 90}`. `jobs` caps the
+    threads used, and changes no result.
+    """
+    if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
+        raise InputError(f"jobs is {jobs!r} but must be a whole number, 1 or more.")
+    protocols = study_file.load(os.fspath(study), settings or {})
+    chosen = next(iter(protocols.values()))
+    store, folder = Warehouse(warehouse), Path(out).expanduser().resolve()
+    with store.connect(release) as connection, new_run_folder(folder) as draft:
+        threads = jobs and min(jobs, os.cpu_count() or 1)
+        if threads:
+            connection.execute(f"set threads = {threads}")
+        job = Job(connection, describe_release(connection), threads)
+        analysis = job.analyse(protocols)
+        with job.stage("report", "Writing the report"):
+            _write_outputs(draft, analysis, job)
+            kind = import_module(f"{__package__}.{chosen.kind}.report")
+            kind.report(protocols, job.release, analysis.results).write(draft)
+        manifest = _manifest(Path(study).stem, protocols, store, job, analysis)
+        _write_json(draft / "manifest.json", manifest)
+    store.record_run(job.release.id, folder)
+    return Run(folder, analysis.results.frame())
+
+
+def _write_outputs(folder: Path, analysis: Analysis, job: Job) -> None:
+    analysis.results.write(folder / "results.csv")
+    origin = {"data": job.release.origin}
+    analysis.predictions.write_parquet(folder / "predictions.parquet", metadata=origin)
+    (folder / "models").mkdir()
+    for name, model in analysis.models.items():
+        saved = {"format_version": FORMAT_VERSION, **origin, "model": model}
+        _write_json(folder / "models" / f"{name}.json", saved)
+
+
+def _manifest(
+    name: str, protocols: Mapping[str, Study], store: Warehouse, job: Job, analysis: Analysis
+) -> dict[str, Any]:
+    (_, study), *others = protocols.items()
+    release = job.release
+    return {
+        "format_version": FORMAT_VERSION,
+        "study": name,
+        "kind": study.kind,
+        "data": release.origin,
+        "simulated": release.simulated,
+        "finished_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "warehouse": str(store.path),
+        "release": release.id,
+        "source": release.source,
+        "source_tables": [table._asdict() for table in release.tables],
+        "seed": study.seed,
+        "settings": study.model_dump(),
+        "other_protocols": {name: other.model_dump() for name, other in others},
+        "skipped": {key: skip._asdict() for key, skip in analysis.results.skipped.items()},
+        "versions": {
+            "prodromal": __version__,
+            "python": platform.python_version(),
+            **{library: metadata.version(library) for library in LIBRARIES},
+        },
+        "timings": job.seconds,
+    }
+
+
+def _write_json(path: Path, content: Mapping[str, Any]) -> None:
+    text = json.dumps(content, indent=1, ensure_ascii=False, default=str)
+    path.write_text(text + "\n", encoding="utf-8")

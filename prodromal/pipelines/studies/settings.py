@@ -1,0 +1,51 @@
+"""The settings that every kind of study shares."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+DEFAULT_PROTOCOL = "default"
+
+# Names become parts of result keys and of file names.
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
+
+
+class Settings(BaseModel):
+    """A table of a study file. Strict, so that `true` is never taken for the number 1."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class Protocol(Settings):
+    """A named set of changes to the study, chosen with `protocol = "name"`."""
+
+    description: str = ""
+    settings: dict[str, Any]
+
+
+def _one_or_three(figures: list[float]) -> list[float]:
+    if len(figures) not in (1, 3):
+        raise ValueError("give [estimate] or [estimate, low, high].")
+    return figures
+
+
+class Published(Settings):
+    """A paper's figures by result key, each as [estimate] or [estimate, low, high]."""
+
+    citation: str
+    source: str
+    results: dict[str, Annotated[list[float], AfterValidator(_one_or_three)]]
+
+
+class Study(Settings):
+    kind: str
+    title: str
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    protocol: str = DEFAULT_PROTOCOL
+    protocols: dict[Name, Protocol] = {}
+    published: Published | None = None
+    needs: list[str] = []
+    uses: list[str] = []
+    labels: dict[str, str] = {}
+    notes: list[str] = []
+    credit: str = ""

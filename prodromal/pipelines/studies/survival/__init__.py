@@ -1,0 +1,1 @@
+"""The survival study: does a set of predictors improve the ranking of who progresses first?"""

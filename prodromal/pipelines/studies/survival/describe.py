@@ -1,0 +1,94 @@
+"""Who is in the cohort: its flow, follow-up and characteristics."""
+
+import numpy as np
+import polars as pl
+
+from prodromal.pipelines.studies.release import Release
+from prodromal.pipelines.studies.results import Results
+from prodromal.pipelines.studies.survival.cohort import (
+    DAYS_PER_YEAR,
+    SMALLEST_GROUP,
+    Cohort,
+    Cohorts,
+)
+from prodromal.stats import NotEstimableError
+from prodromal.stats.inputs import Flags, Floats
+
+
+def describe_flow(results: Results, cohorts: Cohorts) -> None:
+    for step, criterion, excluded, remaining in cohorts.flow():
+        key = results.label("flow", step, criterion)
+        results.add(f"{key}.excluded", excluded)
+        results.add(f"{key}.remaining", remaining)
+
+
+def describe_size(results: Results, prefix: str, cohort: Cohort) -> None:
+    results.add(f"{prefix}.participants", cohort.size["n"], **cohort.size)
+    results.add(f"{prefix}.events", cohort.size["events"], **cohort.size)
+
+
+def describe_cohort(results: Results, cohort: Cohort, release: Release) -> None:
+    frame, years = cohort.frame, cohort.time / DAYS_PER_YEAR
+    results.add("cohort.window_days", (frame["entry_date"][0] - frame["window_start"][0]).days)
+    results.add("cohort.person_years", years.sum(), **cohort.size)
+    results.add("cohort.no_follow_up", np.sum((years == 0) & ~cohort.event), **cohort.size)
+    record_median(results, "cohort.years_to_event.median", years[cohort.event])
+    record_median(results, "cohort.years_to_censoring.median", years[~cohort.event])
+    by_diagnosis = frame["event_diagnosis"].drop_nulls().value_counts().sort("event_diagnosis")
+    for diagnosis, events in by_diagnosis.iter_rows():
+        results.add(results.label("cohort.events_by_diagnosis", diagnosis, diagnosis), events)
+    if sites := frame["site"].drop_nulls().n_unique():
+        results.add("cohort.sites", sites)
+    if not release.nominal_dates:
+        # Years only: the first and last dates are those of individuals.
+        extent = frame.select(
+            first_entry=pl.min("entry_date"),
+            last_entry=pl.max("entry_date"),
+            last_follow_up=pl.max("end_date"),
+        )
+        for name, date in extent.row(0, named=True).items():
+            results.add(f"cohort.{name}_year", date.year)
+
+
+def describe_people(results: Results, prefix: str, cohort: Cohort, names: list[str]) -> None:
+    """The size, follow-up and characteristics of a group."""
+    describe_size(results, prefix, cohort)
+    record_median(results, f"{prefix}.follow_up_years.median", cohort.time / DAYS_PER_YEAR)
+    for name in names:
+        key, recorded = f"{prefix}.characteristic.{name}", cohort.recorded(name)
+        people = int(recorded.sum())
+        results.add(f"{key}.recorded", people, n=len(recorded))
+        results.add(f"{key}.missing_share", 1 - recorded.mean(), n=len(recorded))
+        if people < SMALLEST_GROUP:
+            continue
+        if cohort.is_category(name):
+            for level, rows in cohort.levels(name).items():
+                record_share(results, results.label(f"{key}.level", level, level), rows[recorded])
+        elif np.isin(values := cohort.numbers(name)[recorded], (0, 1)).all():
+            record_share(results, key, values == 1)
+        else:
+            results.add(f"{key}.mean", values.mean(), n=people)
+            results.add(f"{key}.sd", values.std(ddof=1), n=people)
+
+
+def describe_by_availability(
+    results: Results, prefix: str, cohort: Cohort, block: list[str], names: list[str]
+) -> None:
+    """The people who have all of `block`, beside the people who do not."""
+    measured = np.all([cohort.recorded(name) for name in block], axis=0)
+    for side, rows in {"measured": measured, "unmeasured": ~measured}.items():
+        if rows.sum() < SMALLEST_GROUP:
+            raise NotEstimableError(f"Fewer than {SMALLEST_GROUP} people were {side}.")
+        others = [name for name in names if name not in block]
+        describe_people(results, f"{prefix}.{side}", cohort.subset(rows), others)
+
+
+def record_share(results: Results, key: str, flags: Flags) -> None:
+    results.add(f"{key}.count", flags.sum(), n=len(flags))
+    results.add(f"{key}.share", flags.mean(), n=len(flags))
+
+
+def record_median(results: Results, key: str, values: Floats) -> None:
+    """The median with its quartiles, unless there are too few values to hide an individual's."""
+    if len(values) >= SMALLEST_GROUP:
+        results.add(key, *np.quantile(values, [0.5, 0.25, 0.75]), n=len(values))

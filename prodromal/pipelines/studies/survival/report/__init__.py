@@ -1,0 +1,106 @@
+"""The report of a survival study. It is given the results table, and never the cohort."""
+
+from collections.abc import Mapping
+
+from prodromal.pipelines.report.numbers import count, listed, number, with_ci
+from prodromal.pipelines.report.page import Page
+from prodromal.pipelines.studies import provenance
+from prodromal.pipelines.studies.release import Release
+from prodromal.pipelines.studies.results import Results
+from prodromal.pipelines.studies.survival.report import audit, checks, discrimination, methods
+from prodromal.pipelines.studies.survival.report.evidence import Evidence, versus
+from prodromal.pipelines.studies.survival.report.participants import participants
+from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
+
+FEW_EVENTS_PER_TERM = 10
+
+
+def report(protocols: Mapping[str, SurvivalStudy], release: Release, results: Results) -> Page:
+    (_, study), *others = protocols.items()
+    evidence = Evidence(study, [name for name, _ in others], release, results)
+    page = provenance.new_page(study, release)
+    _findings(page, evidence)
+    _cautions(page, evidence)
+    participants(page, evidence)
+    discrimination.discrimination(page, evidence)
+    discrimination.sensitivity(page, evidence)
+    for name in study.audit:
+        audit.audit(page, evidence, name)
+    discrimination.protocols(page, evidence)
+    checks.checks(page, evidence)
+    methods.methods(page, evidence)
+    provenance.skipped_analyses(page, results)
+    methods.tripod(page, evidence)
+    return page
+
+
+def _findings(page: Page, evidence: Evidence) -> None:
+    study, results, value = evidence.study, evidence.results, evidence.value
+    follow_up = value("cohort.follow_up_years.median")
+    page.findings.append(
+        (
+            f"{count(value('cohort.events'))} of {count(value('cohort.participants'))} "
+            f"{study.population} developed {evidence.outcome}.",
+            "" if follow_up is None else f"Median follow-up was {number(follow_up, 1)} years.",
+        )
+    )
+    page.findings += [_contrast(evidence, contrast) for contrast in evidence.contrasts]
+    if not evidence.contrasts:
+        page.findings += [
+            (f"Model {name}.", f"Held-out Harrell's C was {with_ci(results[f'harrell.{name}'])}.")
+            for name in evidence.fitted
+        ]
+    audited = [name for name in study.audit if f"audit.{name}" not in results.skipped]
+    page.findings += [audit.conclusion(evidence, name) for name in audited]
+    for contrast in study.contrasts[:1]:
+        for name in evidence.other_protocols:
+            if gain := results.get(f"protocol.{name}.harrell.{contrast}"):
+                text = f"{versus(contrast)} was {with_ci(gain)} in {count(gain.n)} participants."
+                page.findings.append((f"Under the {name} protocol,", text))
+        if gain := evidence.published(f"harrell.{contrast}"):
+            page.findings.append(("As published,", f"{versus(contrast)} was {with_ci(gain)}."))
+
+
+def _contrast(evidence: Evidence, contrast: str) -> tuple[str, str]:
+    (model, reference), gain = sides(contrast), evidence.results[f"harrell.{contrast}"]
+    low, high = gain.limits
+    verb = "improved" if low > 0 else "worsened" if high < 0 else "did not clearly improve"
+    if added := evidence.added(contrast):
+        lead = f"Adding {evidence.nouns(added)} {verb} discrimination."
+    else:
+        lead = f"{model} {verb} discrimination, compared with {reference}."
+    before, after = (number(evidence.value(f"harrell.{name}")) for name in (reference, model))
+    return lead, (
+        f"Held-out Harrell's C was {before} for {reference} and {after} for {model}, a difference "
+        f"of {with_ci(gain)}."
+    )
+
+
+def _cautions(page: Page, evidence: Evidence) -> None:
+    study, results = evidence.study, evidence.results
+    predictors = list(dict.fromkeys(p for name in evidence.fitted for p in study.predictors(name)))
+    if absent := [name for name in predictors if name not in evidence.used(predictors)]:
+        page.cautions.append(
+            f"Nobody in this cohort has {evidence.nouns(absent)}, so the models leave "
+            f"{'them' if len(absent) > 1 else 'it'} out and are not the models that were planned."
+        )
+    thin = [
+        name
+        for name in evidence.fitted
+        if results[f"events_per_term.{name}"].estimate < FEW_EVENTS_PER_TERM
+    ]
+    if thin:
+        page.cautions.append(
+            f"There are fewer than {FEW_EVENTS_PER_TERM} events per term in {listed(thin)}, so "
+            "these estimates are fragile."
+        )
+    if results.members("undefined_resamples"):
+        page.cautions.append(
+            "Some bootstrap resamples had no comparable pair and are in no interval. results.csv "
+            "counts them under undefined_resamples."
+        )
+    if study.cohort.paper:
+        page.cautions.append(
+            "Follow-up here starts before all predictors are measured, so the outcome can decide "
+            "what is missing. Use this protocol for replication only."
+        )

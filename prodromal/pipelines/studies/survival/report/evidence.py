@@ -1,0 +1,95 @@
+"""All that a survival report may draw on: settings, provenance and the results table."""
+
+from dataclasses import dataclass
+
+from prodromal.pipelines.report.numbers import Result, listed
+from prodromal.pipelines.studies.release import Release
+from prodromal.pipelines.studies.results import Results
+from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
+from prodromal.pipelines.studies.survival.words import COLUMN_LABELS, INDICATOR_SUFFIX
+
+
+@dataclass(frozen=True)
+class Evidence:
+    study: SurvivalStudy
+    other_protocols: list[str]
+    release: Release
+    results: Results
+
+    @property
+    def outcome(self) -> str:
+        return self.study.outcome + (" due to AD" if self.study.cohort.ad_only else "")
+
+    @property
+    def fitted(self) -> list[str]:
+        return [name for name in self.study.main_models if f"harrell.{name}" in self.results]
+
+    @property
+    def contrasts(self) -> list[str]:
+        return [name for name in self.study.contrasts if f"harrell.{name}" in self.results]
+
+    @property
+    def has_published(self) -> bool:
+        published = self.study.published
+        return published is not None and any(map(self.published, published.results))
+
+    def published(self, key: str) -> Result | None:
+        return self.results.get(f"published.{key}")
+
+    def value(self, key: str) -> float | None:
+        result = self.results.get(key)
+        return result.estimate if result else None
+
+    def label(self, variable: str) -> str:
+        """A variable's label, with its unit."""
+        labels = self.release.labels | COLUMN_LABELS | self.study.labels
+        return labels.get(variable, variable)
+
+    def term(self, term: str) -> str:
+        """The label of a model's term, without a unit."""
+        if term.endswith(INDICATOR_SUFFIX):
+            return f"{self.term(term.removesuffix(INDICATOR_SUFFIX))} missing"
+        variable, _, level = term.partition("=")
+        return self.label(variable).partition(", ")[0] + (f": {level}" if level else "")
+
+    def noun(self, variable: str) -> str:
+        """A variable's name inside a sentence."""
+        name = self.term(variable)
+        first_word = name.partition(" ")[0]
+        return name[0].lower() + name[1:] if first_word.istitle() and first_word.isalpha() else name
+
+    def nouns(self, variables: list[str]) -> str:
+        return listed([self.noun(variable) for variable in variables])
+
+    def used(self, predictors: list[str]) -> list[str]:
+        """`predictors`, less those left out because nobody has them."""
+        return [name for name in predictors if f"predictor.{name}" not in self.results.skipped]
+
+    def contents(self, name: str) -> str:
+        """A model's predictors, as "M2 + ECog dyadic mean"."""
+        model = self.study.models[name]
+        own = self.nouns(self.used(model.predictors))
+        text = " + ".join(filter(None, [model.extends, own]))
+        return text if model.indicators else f"{text}, without missingness indicators"
+
+    def added(self, contrast: str) -> list[str]:
+        """The predictors that a contrast adds, if it takes none away."""
+        model, reference = (self.used(self.study.predictors(name)) for name in sides(contrast))
+        return [p for p in model if p not in reference] if set(reference) <= set(model) else []
+
+    def block(self, audit: str) -> str:
+        settings = self.study.audit[audit]
+        return settings.label or self.nouns(settings.predictors)
+
+    def audit_reference(self, audit: str) -> str:
+        settings = self.study.audit[audit]
+        whole = self.study.reference_of(settings) == self.study.predictors(settings.reference)
+        return settings.reference if whole else f"the rest of {settings.reference}"
+
+
+def versus(contrast: str) -> str:
+    return " vs ".join(sides(contrast))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,160 @@
+"""The report's methods, limits and reporting checklist, written from the study's settings."""
+
+from prodromal import __version__
+from prodromal.pipelines.report.numbers import count, listed
+from prodromal.pipelines.report.page import Page
+from prodromal.pipelines.report.tripod import checklist
+from prodromal.pipelines.studies.provenance import data_sources
+from prodromal.pipelines.studies.survival.report.evidence import Evidence, capitalised, versus
+
+
+def methods(page: Page, evidence: Evidence) -> None:
+    study = evidence.study
+    section = page.section("Methods", "Design and analysis")
+    section.say(_eligibility(evidence), _timing(evidence), _outcome(evidence))
+    section.say(_models(evidence), _missing(evidence), _validation(evidence), _metrics(evidence))
+    section.say(*(_audit(evidence, name) for name in study.audit))
+    page.section("Methods", "Limitations").say(
+        "The models were validated within one cohort, and only for discrimination: calibration "
+        "was not assessed. Bootstrap intervals hold the fitted models and the censoring weights "
+        "fixed, so they understate the uncertainty a little. Death is treated as censoring, and "
+        "an event is dated at the visit that found it. A missingness indicator describes how this "
+        "cohort was observed, and may not carry over to another.",
+        *study.notes,
+    )
+    data_sources(page, study, evidence.release, evidence.results)
+
+
+def tripod(page: Page, evidence: Evidence) -> None:
+    study, release, value, cite = evidence.study, evidence.release, evidence.value, page.cite
+    answers = {
+        "1": study.title,
+        "2": "The Findings give the participants, events and main results.",
+        "5a": f"{capitalised(release.origin)}, release {release.id}: {cite('sources')}.",
+        "6b": _eligibility(evidence),
+        "7": "Each source file was checked against a contract of its columns, types and ranges. "
+        "The warehouse's set_aside and quarantine tables list what was left out.",
+        "8a": _outcome(evidence),
+        "9b": f"{_timing(evidence)} The predictors are in {cite('discrimination')}.",
+        "11": f"{_missing(evidence)} See {cite('characteristics')}.",
+        "12a": _validation(evidence),
+        "12b": "Numeric predictors entered linearly, and categories as an indicator for each level "
+        "but the commonest. All were standardised within each training fold.",
+        "12c": _models(evidence),
+        "12e": f"{_metrics(evidence)} Calibration and clinical utility were not assessed.",
+        "12f": "No model was updated.",
+        "12g": "Each participant was scored by the models fitted without their outer fold.",
+        "13": "No resampling or weighting was used to balance the outcome.",
+        "15": "A log hazard ratio against the average training participant, not an absolute risk.",
+        "16": "None by design: training and evaluation folds are random parts of one cohort.",
+        "18f": f"prodromal {__version__}, which is open source; manifest.json has every setting.",
+        "20a": f"{cite('flow')}.",
+        "20b": f"{cite('characteristics')}.",
+        "20c": "Not applicable: there was no separate evaluation cohort.",
+        "21": f"{count(value('cohort.participants'))} participants and "
+        f"{count(value('cohort.events'))} events; each table of results gives its own numbers.",
+        "22": f"{cite('coefficients')}, and the JSON files in the run's models folder.",
+        "23a": f"{cite('discrimination')}.",
+        "24": "No model was updated.",
+    }
+    if study.contrasts:
+        answers["4"] = (
+            "To develop and internally validate prognostic models, and to compare "
+            f"{listed([versus(contrast) for contrast in study.contrasts])}."
+        )
+    if "cohort.first_entry_year" in evidence.results:
+        first, last, end = (
+            f"{value(f'cohort.{name}_year'):.0f}"
+            for name in ("first_entry", "last_entry", "last_follow_up")
+        )
+        answers["5b"] = f"Participants entered from {first} to {last}, and were followed to {end}."
+    page.section("Supplement", "Reporting checklist").show(checklist(answers))
+
+
+def _eligibility(evidence: Evidence) -> str:
+    _, *criteria = (criterion for _, criterion in evidence.results.members("flow"))
+    reasons = "; ".join(c[0].lower() + c[1:] if c[1].islower() else c for c in criteria)
+    return f"We studied {evidence.study.population}. The exclusions were, in order: {reasons}."
+
+
+def _timing(evidence: Evidence) -> str:
+    days = count(evidence.value("cohort.window_days"))
+    anchoring = f"Each predictor was the measurement nearest entry within ±{days} days"
+    if evidence.study.cohort.paper:
+        return (
+            f"{anchoring} and, for people with an event, before it. Follow-up started at entry "
+            "(the landmark), and people never seen again were censored at time zero."
+        )
+    return (
+        f"{anchoring}, chosen without regard to the outcome. Follow-up started when that window "
+        "closed (the landmark)."
+    )
+
+
+def _outcome(evidence: Evidence) -> str:
+    return (
+        f"The event was the first diagnosis of {evidence.outcome}. Other participants were "
+        "censored at their last diagnostic assessment."
+    )
+
+
+def _models(evidence: Evidence) -> str:
+    chosen = evidence.study.validation
+    penalties = listed([f"{penalty:g}" for penalty in chosen.penalties])
+    return (
+        f"We fitted elastic-net Cox models (L1 ratio {chosen.l1_ratio:g}, Breslow ties), choosing "
+        f"the penalty from {penalties} by Harrell's C in {chosen.inner_folds} inner folds."
+    )
+
+
+def _missing(evidence: Evidence) -> str:
+    study = evidence.study
+    used = {name for model in study.models for name in study.predictors(model)}
+    exceptions = [f"{evidence.noun(n)} had none" for n in study.missing.no_indicator if n in used]
+    exceptions += [f"{evidence.nouns(names)} shared one" for names in study.missing.shared.values()]
+    imputation = "Missing values took the median of each training fold, inner folds included."
+    if not any(model.indicators for model in study.models.values()):
+        return imputation
+    return (
+        f"{imputation} Unless stated, each predictor with gaps had a missingness indicator"
+        f"{''.join(f'; {exception}' for exception in exceptions)}."
+    )
+
+
+def _validation(evidence: Evidence) -> str:
+    study = evidence.study
+    return (
+        f"Predictions were pooled from {study.validation.outer_folds} outer folds of participants, "
+        f"stratified by event and shared by all models (seed {study.seed})."
+    )
+
+
+def _metrics(evidence: Evidence) -> str:
+    study = evidence.study
+    moment = "just before" if study.uno.convention == "r" else "at"
+    horizon = f", up to day {count(study.uno.tau_days)}" if study.uno.tau_days else ""
+    return (
+        "Discrimination was measured by Harrell's C, and by Uno's C with censoring weights taken "
+        f"{moment} each event{horizon}. Intervals are percentiles of "
+        f"{count(study.validation.replicates)} bootstrap resamples of participants, paired across "
+        "models."
+    )
+
+
+def _audit(evidence: Evidence, name: str) -> str:
+    if f"audit.{name}" in evidence.results.skipped:
+        return ""
+    text = (
+        f"To audit {evidence.block(name)}, we added to {evidence.audit_reference(name)} an "
+        "indicator of whether it was measured, its values, and both, and refitted among only the "
+        f"people measured. A gain in C below {evidence.study.audit[name].negligible:g} counts as "
+        "negligible."
+    )
+    if shuffles := evidence.value(f"audit.{name}.permutation.shuffles"):
+        text += (
+            " For the permutation test, the part of the values that the reference predictors do "
+            f"not explain was shuffled among those people {count(shuffles)} times, and the whole "
+            "nested cross-validation was rerun each time. Its statistic is the held-out log "
+            "partial likelihood that the values add, and its p-value is one-sided."
+        )
+    return text

@@ -1,0 +1,134 @@
+"""The report's account of who was studied."""
+
+from functools import partial
+
+from prodromal.pipelines.report import figures
+from prodromal.pipelines.report.numbers import (
+    NOT_ESTIMATED,
+    count,
+    interval,
+    listed,
+    number,
+    percent,
+    span,
+)
+from prodromal.pipelines.report.page import Figure, Page, Table
+from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP
+from prodromal.pipelines.studies.survival.report.evidence import Evidence
+
+FOLLOW_UP = "Follow-up, years, median (IQR)"
+SUMMARY_NOTE = (
+    "Mean (SD), or n (%) of those with a value. "
+    f"Nothing is summarised over fewer than {SMALLEST_GROUP} people."
+)
+
+
+def participants(page: Page, evidence: Evidence) -> None:
+    results, value = evidence.results, evidence.value
+    steps = [
+        (label, results[f"{key}.excluded"].estimate, results[f"{key}.remaining"].estimate)
+        for key, label in results.members("flow")
+    ]
+    flow = page.section("Supplement", "Flow of participants").show(
+        Figure(
+            "flow",
+            "Flow of participants.",
+            partial(figures.flow, steps, f"{count(value('cohort.events'))} events"),
+            note="Each person is counted under the first criterion that excludes them.",
+        )
+    )
+    section = page.section("Results", "Participants")
+    table = section.show(_characteristics(evidence))
+    diagnoses = [
+        f"{count(value(key))} {label.replace('Dementia', 'dementia')}"
+        for key, label in results.members("cohort.events_by_diagnosis")
+    ]
+    unseen = value("cohort.no_follow_up")
+    to_event = results.get("cohort.years_to_event.median")
+    section.say(
+        f"Of {count(steps[0][2])} people in the warehouse, {count(value('cohort.participants'))} "
+        f"entered the analysis ({flow}; {table}).",
+        f"Over {count(value('cohort.person_years'))} person-years, {count(value('cohort.events'))} "
+        f"were diagnosed with {evidence.outcome}"
+        + (f" ({listed(diagnoses)})." if len(diagnoses) > 1 else "."),
+        f"They were diagnosed after a median of {number(to_event.estimate, 1)} years "
+        f"(IQR {span(to_event, 1)})."
+        if to_event
+        else "",
+        f"Another {count(unseen)} had no follow-up and are censored at time zero."
+        if unseen
+        else "",
+    )
+    for position, name in enumerate(dict.fromkeys(evidence.study.by_availability), start=1):
+        if (key := f"by_availability.{name}") not in results.skipped:
+            noun = evidence.noun(name)
+            page.section("Supplement", f"Who had {noun} measured").show(
+                by_availability(evidence, key, f"by_availability_{position}", noun)
+            )
+
+
+def by_availability(evidence: Evidence, prefix: str, name: str, block: str) -> Table:
+    groups = [f"{prefix}.measured", f"{prefix}.unmeasured"]
+    results = evidence.results
+    rows = [
+        ["Participants", *(count(evidence.value(f"{g}.participants")) for g in groups)],
+        ["Events", *(count(evidence.value(f"{g}.events")) for g in groups)],
+        [FOLLOW_UP, *(interval(results.get(f"{g}.follow_up_years.median"), 1) for g in groups)],
+    ]
+    rows = [[label, measured, "", unmeasured, ""] for label, measured, unmeasured in rows]
+    for variable in evidence.study.described:
+        keys = [f"{group}.characteristic.{variable}" for group in groups]
+        if not any(evidence.value(f"{key}.recorded") for key in keys):
+            continue
+        summaries = [_summaries(evidence, key, variable) for key in keys]
+        for position, label in enumerate(summaries[0] | summaries[1]):
+            rows.append([label])
+            for key, summary in zip(keys, summaries, strict=True):
+                missing = "" if position else percent(results[f"{key}.missing_share"].estimate)
+                rows[-1] += [summary.get(label, NOT_ESTIMATED), missing]
+    header = [
+        "Characteristic",
+        "Measured",
+        "Missing, if measured",
+        "Not measured",
+        "Missing, if not",
+    ]
+    return Table(name, f"Characteristics by availability of {block}.", header, rows, SUMMARY_NOTE)
+
+
+def _characteristics(evidence: Evidence) -> Table:
+    results, rows = evidence.results, []
+    for variable in evidence.study.described:
+        key = f"cohort.characteristic.{variable}"
+        recorded = count(evidence.value(f"{key}.recorded"))
+        missing = percent(results[f"{key}.missing_share"].estimate)
+        summaries = _summaries(evidence, key, variable) or {evidence.label(variable): NOT_ESTIMATED}
+        for label, summary in summaries.items():
+            rows.append([label, recorded, summary, missing])
+            recorded = missing = ""
+    if follow_up := results.get("cohort.follow_up_years.median"):
+        rows.append([FOLLOW_UP, count(follow_up.n), interval(follow_up, 1), ""])
+    return Table(
+        "characteristics",
+        "Characteristics of the cohort, and missing values.",
+        ["Characteristic", "N", "Summary", "Missing"],
+        rows,
+        SUMMARY_NOTE,
+    )
+
+
+def _summaries(evidence: Evidence, key: str, variable: str) -> dict[str, str]:
+    """The table rows of one characteristic: a mean, a count, or a count for each level."""
+    results, name = evidence.results, evidence.term(variable)
+    if mean := results.get(f"{key}.mean"):
+        sd = results[f"{key}.sd"].estimate
+        digits = 0 if sd >= 100 else 1 if sd >= 1 else 2 if sd >= 0.1 else 4
+        return {evidence.label(variable): f"{number(mean.estimate, digits)} ({number(sd, digits)})"}
+    counted = {key: name} if f"{key}.count" in results else {}
+    counted |= {at: f"{name}: {level}" for at, level in results.members(f"{key}.level")}
+    return {label: counted_share(evidence, at) for at, label in counted.items()}
+
+
+def counted_share(evidence: Evidence, key: str) -> str:
+    share = evidence.results[f"{key}.share"].estimate
+    return f"{count(evidence.value(f'{key}.count'))} ({percent(share)})"

@@ -1,0 +1,62 @@
+"""The audit's verdict for each pattern of evidence. Intervals are (estimate, low, high)."""
+
+import pytest
+
+from prodromal.pipelines.studies.results import Results
+from prodromal.pipelines.studies.survival.report.conclusion import conclude
+
+GAIN = (0.03, 0.01, 0.05)
+VAGUE = (0.005, -0.02, 0.03)
+NOTHING = (-0.001, -0.004, 0.003)
+FALL = (-0.005, -0.03, 0.02)
+
+
+def conclusion(availability, beyond, among, p):
+    results = Results()
+    results.add("a.measured.count", 400)
+    results.add("a.measured.share", 0.25)
+    found = {
+        "availability": availability,
+        "values_beyond_availability": beyond,
+        "among_measured": among,
+        "permutation.p": p and (p,),
+    }
+    for key, figures in found.items():
+        if figures:
+            results.add(f"a.{key}", *figures)
+    return conclude(results, "a", "X", negligible=0.01)
+
+
+@pytest.mark.parametrize(
+    ("beyond", "among", "p", "verdict"),
+    [
+        (GAIN, GAIN, 0.001, "carry information of their own"),
+        (VAGUE, VAGUE, 0.05, "carry information of their own"),
+        (GAIN, GAIN, None, "carry information of their own"),
+        (VAGUE, VAGUE, 0.051, "cannot tell"),
+        (VAGUE, VAGUE, None, "cannot tell"),
+        pytest.param(GAIN, GAIN, 0.2, "cannot tell", id="the test contradicts the interval"),
+        pytest.param(FALL, FALL, 0.01, "cannot tell", id="C contradicts the test"),
+        pytest.param(NOTHING, VAGUE, 0.5, "cannot tell", id="too few measured to rule it out"),
+        pytest.param(NOTHING, None, 0.5, "cannot tell", id="too few events among the measured"),
+        (NOTHING, NOTHING, 0.5, "add little or nothing"),
+        ((0.003, 0.001, 0.005), NOTHING, 0.001, "carry information, but add little"),
+    ],
+)
+def test_the_verdict_on_the_values(beyond, among, p, verdict):
+    assert verdict in conclusion(NOTHING, beyond, among, p).headline
+
+
+@pytest.mark.parametrize(
+    ("availability", "words"),
+    [
+        (GAIN, "reflects how the data were collected"),
+        (VAGUE, "cannot tell whether availability matters"),
+        (NOTHING, "little or nothing"),
+        (None, "Everyone was measured"),
+    ],
+)
+def test_the_verdict_on_availability(availability, words):
+    headline, text = conclusion(availability, GAIN, GAIN, 0.001)
+    assert words in text
+    assert headline.startswith("Who was measured predicts") == (availability == GAIN)
