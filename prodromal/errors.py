@@ -8,6 +8,18 @@ class InputError(ValueError):
     """Bad input or usage. The message gives the place, the value and the next step."""
 
 
+class IngestRefusedError(InputError):
+    """A download cannot be loaded. `problems` has a sentence for each thing to put right."""
+
+    def __init__(self, problems: Iterable[str]) -> None:
+        self.problems = list(problems)
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        advice = "Nothing was loaded. Correct the files or download them again, then rerun."
+        return "\n".join([*self.problems, advice])
+
+
 class WarehouseBusyError(RuntimeError):
     """Another process is changing the warehouse; trying again later will work."""
 

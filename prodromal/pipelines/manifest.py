@@ -35,6 +35,23 @@ class TableRecord:
     set_aside: dict[str, int]
     values_quarantined: int
 
+    @property
+    def rows_set_aside(self) -> int:
+        """The rows that were read but not used, for any reason."""
+        return sum(self.set_aside.values())
+
+    def counts(self) -> dict[str, str | int | None]:
+        """The file and the counts that `source_tables` and an ingest's summary show."""
+        return {
+            "file": self.file.name,
+            "downloaded_on": self.file.downloaded_on,
+            "participants": self.participants,
+            "rows_read": self.rows_read,
+            "rows_kept": self.rows_kept,
+            "rows_set_aside": self.rows_set_aside,
+            "values_quarantined": self.values_quarantined,
+        }
+
 
 @dataclass(frozen=True)
 class Manifest:

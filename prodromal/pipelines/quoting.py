@@ -22,3 +22,9 @@ def literal(value: Literal | Sequence[Literal]) -> str:
     if isinstance(value, int | float):
         return str(value) if math.isfinite(value) else f"'{value}'::double"
     return "[" + ", ".join(literal(item) for item in value) + "]"
+
+
+def source_relation(table: str) -> str:
+    """Where a release keeps a source table: `raw.x` is in schema raw, any other in `source`."""
+    schema, _, name = table.rpartition(".")
+    return f"{schema or 'source'}.{identifier(name)}"

@@ -1,11 +1,11 @@
 """Finds and opens the releases of a warehouse. Nothing here changes a release.
 
-    warehouse.duckdb                  symbolic link to the current release's database
-    releases/<id>/warehouse.duckdb    one immutable database
-    releases/<id>/release.json        what it was built from
-    store/<sha256>                    the content of each source file, once
-    views/*.sql                       the analysts' own views
-    runs/*.json                       which run folders used which release
+warehouse.duckdb                  symbolic link to the current release's database
+releases/<id>/warehouse.duckdb    one immutable database
+releases/<id>/release.json        what it was built from
+store/<sha256>                    the content of each source file, once
+views/*.sql                       the analysts' own views
+runs/*.json                       which run folders used which release
 """
 
 import hashlib
@@ -19,7 +19,7 @@ from pathlib import Path
 import duckdb
 
 from prodromal.errors import InputError, near_matches
-from prodromal.pipelines.manifest import Manifest
+from prodromal.pipelines.manifest import Manifest, SourceFile
 from prodromal.pipelines.quoting import identifier, literal
 
 __all__ = ["Warehouse", "connect", "identifier", "literal"]
@@ -28,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 DATABASE = "warehouse.duckdb"
 MANIFEST = "release.json"
+# The extension of stored content from which withdrawn people have been erased.
+ERASED = ".erased"
 
 
 class Warehouse:
@@ -94,6 +96,14 @@ class Warehouse:
             elsewhere = Path(tempfile.gettempdir()) / f"prodromal-{uuid.uuid4().hex}"
             connection.execute(f"set temp_directory = {literal(str(elsewhere))}")
         return connection
+
+    def stored(self, file: SourceFile) -> Path:
+        """Where a source file's content is kept, whole or with withdrawn people erased."""
+        whole = self.store / file.sha256
+        for path in (whole, whole.with_suffix(ERASED)):
+            if path.exists():
+                return path
+        raise InputError(f"The content of {file.name} is gone from {self.store}. Ingest it again.")
 
     def record_run(self, release_id: str, folder: Path) -> None:
         """Remember that a run used a release, so that `prune` can warn before deleting it."""

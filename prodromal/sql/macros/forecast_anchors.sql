@@ -32,7 +32,9 @@ staged as (
             target_assessments.participant_id = nearest.participant_id
             and target_assessments.date = nearest.date
             and anchor_diagnosis is not null
-    where anchor_diagnosis is null or severity(nearest.diagnosis) = severity(anchor_diagnosis)
+    where
+        anchor_diagnosis is null
+        or severity(nearest.diagnosis) = known_severity(anchor_diagnosis::varchar)
 ),
 
 outcome_windows as (

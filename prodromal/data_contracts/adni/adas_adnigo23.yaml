@@ -1,0 +1,5 @@
+extends: adas
+title: ADAS-Cog, ADNIGO to ADNI3 (to April 2025)
+names: [ADAS_ADNIGO23, ADAS_ADNIGO2]
+since: 2010
+replaces: [adas, adas_totals]

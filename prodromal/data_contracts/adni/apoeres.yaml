@@ -1,0 +1,8 @@
+title: APOE genotype
+names: [APOERES]
+find_in: Biospecimen > Biospecimen Results
+key: []
+columns:
+  genotype: {type: genotype, required: genotype}
+  apgen1-2: {values: [2, 3, 4], required: genotype}
+unused: [AP*]

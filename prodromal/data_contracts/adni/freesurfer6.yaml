@@ -1,0 +1,4 @@
+extends: freesurfer7
+title: FreeSurfer 6 volumes (UCSF)
+names: [UCSFFSX6]
+pipeline: fs6

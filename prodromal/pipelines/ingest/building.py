@@ -1,0 +1,170 @@
+"""Builds the database of one release from its checked tables."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from prodromal import __version__
+from prodromal.errors import IngestRefusedError
+from prodromal.pipelines.ingest.comments import add_comments
+from prodromal.pipelines.ingest.loading import Loaded
+from prodromal.pipelines.ingest.own_views import build_own_views
+from prodromal.pipelines.ingest.sql_files import sql_files
+from prodromal.pipelines.ingest.staging import put, stage
+from prodromal.pipelines.manifest import FORMAT_VERSION, Manifest, TableRecord
+from prodromal.pipelines.quoting import identifier, literal
+from prodromal.schemas.contracts import Source
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that a release is built from."""
+
+    release_id: str
+    source: Source
+    tables: Mapping[str, Loaded]
+    withdrawn: dict[str, str]
+    own_views: Mapping[str, str]
+
+
+def _record_rejects(connection: duckdb.DuckDBPyConnection, plan: Plan) -> dict[str, Loaded]:
+    """Record the bad values and the withdrawn people's lines; return the tables without those."""
+    is_withdrawn = pl.col("participant_id").is_in(list(plan.withdrawn)).fill_null(False)
+    tables, quarantined, set_aside = {}, [], []
+    for name, table in plan.tables.items():
+        place = {"source_table": pl.lit(name), "file": pl.lit(table.file.name)}
+        bad = table.violations.lazy().filter(~is_withdrawn).with_columns(**place)
+        quarantined.append(bad)
+        spoiled = bad.filter("row_set_aside").unique("line")
+        set_aside.append(
+            spoiled.select(*place, "line", "participant_id", reason=pl.lit("In quarantine"))
+        )
+        # Of a withdrawn person a release keeps no value, and no link from a line to the person.
+        gone = pl.concat(
+            [
+                table.rows.lazy().filter(is_withdrawn).select(line="source_line"),
+                table.violations.lazy().filter(is_withdrawn).select("line"),
+            ]
+        )
+        set_aside.append(gone.unique().with_columns(**place, reason=pl.lit("Withdrawn")))
+        rows = table.rows.filter(~is_withdrawn) if plan.withdrawn else table.rows
+        tables[name] = replace(table, rows=rows)
+    for relation, parts in (("quarantine", quarantined), ("set_aside", set_aside)):
+        rows = pl.concat(parts, how="diagonal").sort("source_table", "line").collect()
+        put(connection, f"insert into {relation} by name", rows)
+    people = {"participant_id": list(plan.withdrawn), "reason": list(plan.withdrawn.values())}
+    put(connection, "insert into withdrawn by name", pl.DataFrame(people))
+    return tables
+
+
+def _account(
+    connection: duckdb.DuckDBPyConnection, tables: Mapping[str, Loaded], plan: Plan
+) -> dict[str, TableRecord]:
+    """Count what became of each table's rows, and insist that none went missing."""
+
+    def counts(query: str) -> dict[str, int]:
+        return defaultdict(int, connection.sql(query).fetchall())
+
+    reasons: dict[str, dict[str, int]] = defaultdict(dict)
+    by_reason = "select source_table, reason, count(*) from set_aside group by all order by all"
+    for name, reason, count in connection.sql(by_reason).fetchall():
+        reasons[name][reason] = count
+    quarantined = counts("select source_table, count(*) from quarantine group by all")
+    used = counts("select source_table, count(*) - count(verdict) from judged_forms group by all")
+    records = {}
+    for name, table in tables.items():
+        records[name] = record = TableRecord(
+            file=table.file,
+            header=table.header,
+            last_edited=plan.tables[name].last_edited,
+            participants=table.rows["participant_id"].drop_nulls().n_unique(),
+            rows_read=table.rows_read,
+            rows_kept=used.get(name, table.rows.height),
+            set_aside=reasons[name],
+            values_quarantined=quarantined[name],
+        )
+        if record.rows_read != record.rows_kept + record.rows_set_aside:
+            raise AssertionError(f"Rows of {name} are unaccounted for: {record}")
+    described = [
+        {"table_name": name, "sha256": record.file.sha256, **record.counts()}
+        for name, record in records.items()
+    ]
+    put(connection, "insert into source_tables by name", pl.DataFrame(described))
+    return records
+
+
+def _create_views(connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
+    """Create the macros and views. Returns the meaning of each variable's column in visits_wide."""
+    scripts = sql_files("macros", "cohorts")
+    connection.execute("".join(text for name, text in scripts.items() if name != "severity"))
+    taken = connection.table("visits_wide").columns
+    meanings, columns = {}, []
+    for variable, label, unit in connection.sql(
+        "select variable, label, unit from variables order by variable"
+    ).fetchall():
+        name = f"{variable}_value" if variable in taken else variable
+        meanings[name] = f"{label} ({unit})." if unit else f"The variable {label}."
+        columns.append(f"by_visit.measured[{literal(variable)}] as {identifier(name)}")
+    wide = re.sub(
+        r"by_visit\.measured as each_variable", lambda _: ", ".join(columns), scripts["visits_wide"]
+    )
+    connection.execute(f"drop view visits_wide; {wide}")
+    return meanings
+
+
+def _fill(connection: duckdb.DuckDBPyConnection, plan: Plan) -> tuple[Manifest, list[str]]:
+    connection.execute("create schema source; create schema raw")
+    connection.execute("".join(sql_files("core").values()) + sql_files("macros")["severity"])
+    tables = _record_rejects(connection, plan)
+    contracts = stage(connection, plan.source, tables)
+    findings = connection.sql("select finding, refuses from findings").fetchall()
+    if problems := [finding for finding, refuses in findings if refuses]:
+        raise IngestRefusedError(problems)
+    manifest = Manifest(
+        id=plan.release_id,
+        created_at=datetime.now(UTC).isoformat(timespec="microseconds"),
+        source=plan.source.name,
+        simulated=any(table.simulated for table in tables.values()),
+        tables=_account(connection, tables, plan),
+        withdrawn=plan.withdrawn,
+        broken_views={},
+        prodromal_version=__version__,
+    )
+    connection.execute(
+        "insert into release_info select ?, ?::timestamp, ?, ?, "
+        "not exists (from staged_forms where date is not null) and ?, ?, ?",
+        [
+            *(manifest.id, manifest.created_at[:19], manifest.source, manifest.simulated),
+            *("day" in plan.source.staged_columns, FORMAT_VERSION, __version__),
+        ],
+    )
+    add_comments(connection, contracts, tables, _create_views(connection))
+    return manifest, sorted(finding for finding, _ in findings)
+
+
+def build_release(plan: Plan, database: Path) -> tuple[Manifest, list[str]]:
+    """Write a release's database. Returns its manifest and what staging found worth a note."""
+    settings = {"temp_directory": f"{database}.spill", "python_enable_replacements": False}
+    with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
+        # Clients from 1.4 on can open this storage version. An unfinished file is thrown away,
+        # so it needs no write-ahead log.
+        connection.execute(
+            f"attach {literal(str(database))} as warehouse "
+            "(storage_version 'v1.4.0', recovery_mode 'no_wal_writes'); use warehouse"
+        )
+        connection.begin()
+        manifest, notes = _fill(connection, plan)
+        connection.commit()
+        if plan.own_views:
+            # A second connection cannot see staging's temporary tables, just as readers cannot.
+            with connection.cursor() as reader:
+                reader.execute("use warehouse")
+                manifest = replace(manifest, broken_views=build_own_views(reader, plan.own_views))
+        connection.execute("checkpoint warehouse")
+    return manifest, notes

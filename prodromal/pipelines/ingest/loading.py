@@ -1,0 +1,181 @@
+"""Reads one source table and checks it against its contract."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from prodromal.errors import near_matches
+from prodromal.pipelines.ingest.readers import NotATableError, open_table
+from prodromal.pipelines.ingest.text_table import FIELDS, LINE, TextTable, UnreadableError, normal
+from prodromal.pipelines.manifest import SourceFile
+from prodromal.schemas import violations
+from prodromal.schemas.checking import Checked, check
+from prodromal.schemas.contracts import SIMULATED, Contract, Source
+
+# The columns by which ADNI's other tables name a person as SSS_S_RRRR or ADNI-SSS-RRRRR.
+_SITE_IDS = ("PTID", "SUBJECT_ID", "SUBJECT ID", "SUBJECT", "USUBJID")
+_SITE_ID = r"^\s*(?:ADNI-)?\d{3}(?:_[Ss]_|-)0*(\d+)\s*$"
+
+
+class TableRefusedError(Exception):
+    """A table breaks its contract. Each argument is a sentence for the user."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A source table that passed its check. One with no contract is text for the `raw` schema."""
+
+    file: SourceFile
+    contract: Contract | None
+    header: list[str]
+    rows: pl.DataFrame
+    violations: pl.DataFrame
+    rows_read: int
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the simulator wrote it."""
+        return SIMULATED in self.header
+
+    @property
+    def participants(self) -> set[str]:
+        """Everyone who has a row, sound or not."""
+        ids = pl.concat([self.rows["participant_id"], self.violations["participant_id"]])
+        return set(ids.drop_nulls().unique())
+
+    @property
+    def last_edited(self) -> str | None:
+        """The latest of the stamps that its rows carry: the download can be no older."""
+        stamps = self.rows.select(pl.col(pl.Datetime).max()).rows()
+        return max((s.isoformat(" ") for row in stamps for s in row if s is not None), default=None)
+
+
+def open_source_table(path: Path, file: SourceFile, source: Source) -> TextTable:
+    """Open a file, with its header in upper case and renamed as the user asked."""
+    rename = {normal(old): normal(new) for old, new in file.rename.items()}
+
+    def old_names(*names: str) -> set[str]:
+        return {*names, *(old for old, new in rename.items() if new in names)}
+
+    table = open_table(
+        path, file.format, old_names(source.id_header), coded=old_names("DIAGNOSIS", "FEMALE")
+    )
+    return replace(table, header=[rename.get(normal(n), normal(n)) for n in table.header])
+
+
+def _without_blank_rows(rows: pl.DataFrame, first: str) -> pl.DataFrame:
+    def is_blank(cells: pl.Expr) -> pl.Expr:
+        return cells.str.strip_chars().fill_null("") == ""
+
+    # Only a row that lacks the first column can be blank, which spares most files the full look.
+    if not rows.select(is_blank(pl.col(first)).any()).item():
+        return rows
+    blank = pl.all_horizontal(is_blank(pl.col(pl.String))) & pl.col(FIELDS).is_null()
+    return rows.filter(~blank)
+
+
+def raw_participant_ids(text: pl.DataFrame) -> pl.Series:
+    """The RID of each row of an ADNI table, from whichever column names the person."""
+    readings = [pl.col(name).str.extract(_SITE_ID) for name in _SITE_IDS if name in text.columns]
+    if "RID" in text.columns:
+        readings.insert(0, pl.col("RID").str.extract(r"^\s*0*(\d+)(?:[.,]0+)?\s*$"))
+    nobody = pl.Series(dtype=pl.String).extend_constant(None, text.height)
+    return text.select(pl.coalesce(*readings, nobody).alias("participant_id")).to_series()
+
+
+def _as_raw(text: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
+    ours = pl.DataFrame({"participant_id": raw_participant_ids(text), "source_line": lines})
+    names = [name.lower() + "_" * (name.lower() in ours.columns) for name in text.columns]
+    return pl.concat([ours, pl.DataFrame(dict(zip(names, text, strict=True)))], how="horizontal")
+
+
+def _header_problems(file: SourceFile, contract: Contract, header: list[str]) -> list[str]:
+    named = [name for name in header if name]
+    problems = [
+        f"{file.name} has no column {choices}.{near_matches(choices, contract.unknown(named))}"
+        for choices in contract.lacking(header)
+    ]
+    if problems:
+        shown = ", ".join(name[:40] for name in named[:30]) + ", ..." * (len(named) > 30)
+        problems[-1] += f" Its columns are: {shown}. If one has another name, use --rename OLD=NEW."
+    problems += [
+        f"{file.name} has {count} columns called {name}. Remove or rename all but one."
+        for name, count in Counter(named).items()
+        if count > 1 and (contract.open_columns or name in contract.headers)
+    ]
+    return problems
+
+
+def _wanted_columns(contract: Contract | None, header: list[str]) -> dict[str, int]:
+    """The position of each column to read, by a name that is unique."""
+    read = contract.headers if contract and not contract.open_columns else set(header) - {""}
+    wanted: dict[str, int] = {}
+    for position, name in enumerate(header):
+        if name in read:
+            wanted[f"{name}_{position + 1}" if name in wanted else name] = position
+    return wanted
+
+
+def _notes(file: SourceFile, checked: Checked, header: list[str]) -> list[str]:
+    unknown = checked.contract.unknown(header)
+    if not unknown:
+        return []
+    shown = ", ".join(unknown[:12]) + ", ..." * (len(unknown) > 12)
+    why = "hold no numbers" if checked.contract.open_columns else "are new"
+    return [f"{file.name}: these columns {why} and are not read: {shown}."]
+
+
+def _load(path: Path, file: SourceFile, contract: Contract | None, source: Source) -> Loaded:
+    table = open_source_table(path, file, source)
+    problems = _header_problems(file, contract, table.header) if contract else []
+    wanted = _wanted_columns(contract, table.header)
+    if not wanted or (contract and source.id_header not in wanted):
+        raise TableRefusedError(*problems or [f"{file.name} has no header."])
+
+    first = str(wanted.get(source.id_header, next(iter(wanted.values()))))
+    rows = _without_blank_rows(table.rows(list(wanted.values())), first)
+    rows_read, found = rows.height, []
+    if rows[FIELDS].count():
+        reason = f"the row has {{}} fields but the header has {len(table.header)}"
+        found.append(
+            rows.filter(pl.col(FIELDS).is_not_null()).select(
+                line=LINE, reason=pl.format(reason, FIELDS), row_set_aside=True
+            )
+        )
+        rows = rows.filter(pl.col(FIELDS).is_null())
+    text = pl.DataFrame({name: rows[str(position)] for name, position in wanted.items()})
+
+    if contract is None:
+        kept, filled, notes = _as_raw(text, rows[LINE]), {}, []
+    else:
+        today = max(date.today(), date.fromisoformat(file.downloaded_on or str(date.min)))
+        checked = check(
+            contract, text, rows[LINE], today=today, points_are_decimal=table.points_are_decimal
+        )
+        contract, kept, filled = checked.contract, checked.rows, checked.filled
+        notes = _notes(file, checked, table.header)
+        found.append(checked.violations)
+        if not rows_read:
+            problems.append(f"{file.name} has no rows. Download it again, or leave it out.")
+    bad = pl.concat([pl.DataFrame(schema=violations.VIOLATIONS), *found], how="diagonal")
+    if excess := violations.too_many(bad, rows_read, filled):
+        problems += [*violations.describe(file.name, bad), f"{file.name}: {excess}."]
+    if problems:
+        raise TableRefusedError(*problems)
+    return Loaded(file, contract, table.header, kept, bad, rows_read, notes)
+
+
+def load_table(path: Path, file: SourceFile, name: str, source: Source) -> Loaded:
+    """Read the content at `path` as the table `name`, or raise with everything wrong with it."""
+    try:
+        return _load(path, file, source.contracts.get(name), source)
+    except UnreadableError as error:
+        if isinstance(error, NotATableError) and name not in source.contracts:
+            # An R package keeps dates and lists beside its tables.
+            rows = _as_raw(pl.DataFrame(), pl.Series(dtype=pl.Int32))
+            return Loaded(file, None, [], rows, pl.DataFrame(schema=violations.VIOLATIONS), 0)
+        raise TableRefusedError(f"{file.name} {error}.") from error

@@ -1,0 +1,186 @@
+"""The steps of an ingest, in order: find, choose, check, compare, build, publish."""
+
+import os
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from prodromal.errors import IngestRefusedError, InputError
+from prodromal.pipelines.ingest.building import Plan, build_release
+from prodromal.pipelines.ingest.choosing import Choice, Offer, choose, signature
+from prodromal.pipelines.ingest.discovery import discover
+from prodromal.pipelines.ingest.identity import release_id
+from prodromal.pipelines.ingest.loading import Loaded, TableRefusedError, load_table
+from prodromal.pipelines.ingest.own_views import read_own_views
+from prodromal.pipelines.ingest.succession import Succession, next_files, withdrawn_by_study
+from prodromal.pipelines.ingest.summary import Status, Summary, summarise
+from prodromal.pipelines.manifest import Manifest, SourceFile
+from prodromal.pipelines.publishing import Draft, changing, trying
+from prodromal.pipelines.warehouse import Warehouse
+from prodromal.schemas.contracts import Source, load_source
+
+Location = str | os.PathLike[str]
+
+
+def _load_all(
+    source: Source, files: Mapping[str, SourceFile], paths: Mapping[str, Path], problems: list[str]
+) -> dict[str, Loaded]:
+    """Check every table, so that all the problems of a download are listed at once."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        futures = {
+            name: pool.submit(load_table, paths[name], files[name], name, source)
+            for name in sorted(files, key=lambda name: -paths[name].stat().st_size)
+        }
+    tables = {}
+    for name in files:
+        try:
+            tables[name] = futures[name].result()
+        except TableRefusedError as refusal:
+            problems += refusal.args
+    real = [table.file.name for table in tables.values() if table.contract and not table.simulated]
+    simulated = [table.file.name for table in tables.values() if table.simulated]
+    if real and simulated:
+        problems.append(
+            f"{simulated[0]} holds simulated data and {real[0]} does not. Keep simulated data in a "
+            "warehouse of their own."
+        )
+    return tables
+
+
+def _build(
+    draft: Draft, plan: Plan, offers: Iterable[Offer], check: bool
+) -> tuple[Manifest, list[str]]:
+    offers = list(offers)
+    with ThreadPoolExecutor(1) as pool:
+        copies = [] if check else [pool.submit(draft.keep, o.path, o.hash()) for o in offers]
+        manifest, notes = build_release(plan, draft.database)
+    for copy in copies:
+        copy.result()
+    if moving := [o.file.name for o in offers if signature(o.path) != o.signature]:
+        raise IngestRefusedError(
+            [f"{name} changed while it was being read. Wait until it is whole." for name in moving]
+        )
+    if not check:
+        draft.publish(manifest)
+    return manifest, [*(note for table in plan.tables.values() for note in table.notes), *notes]
+
+
+def _source(name: str | None, current: Manifest | None, warehouse: Warehouse) -> Source:
+    source = load_source(name or (current.source if current else "adni"))
+    if current and current.source != source.name:
+        raise InputError(
+            f"{warehouse.path} holds the {current.source} source, and a warehouse holds only one. "
+            f"Give the {source.name} data their own with --warehouse."
+        )
+    return source
+
+
+def _choose(
+    paths: list[Path], source: Source, rename: Mapping[str, str], draft: Draft, is_first: bool
+) -> Choice:
+    problems: list[str] = []
+    choice = choose(discover(paths, draft.scratch, draft.warehouse.path, problems), source, rename)
+    choice.problems[:0] = problems
+    known = source.contracts.keys() & choice.offers
+    if not choice.problems and not (known if is_first else choice.offers):
+        choice.problems.append(
+            f"No table of the {source.name} source is in {', '.join(map(str, paths))}. ADNI's are "
+            "known by their file names (DXSUM, CDR, MMSE, ...); for another cohort's table, use "
+            "--source visits."
+        )
+    return choice
+
+
+def _ingest(
+    draft: Draft,
+    choice: Choice,
+    current: Manifest | None,
+    *,
+    check: bool = False,
+    allow_older: bool = False,
+    allow_partial: bool = False,
+) -> Summary:
+    warehouse, source, problems = draft.warehouse, choice.source, choice.problems
+    incoming = {name: offer.file for name, offer in choice.offers.items()}
+    files = next_files(source, current.files if current else {}, incoming)
+    own_views = read_own_views(warehouse.views)
+    if current and not problems and release_id(files, current.withdrawn, own_views) == current.id:
+        return summarise("unchanged", current, current, incoming, choice.notes)
+
+    offers = {name: offer for name, offer in choice.offers.items() if name in files}
+    choice.notes += [
+        f"{file.name} is not used: another file holds a newer layout of that table."
+        for name, file in incoming.items()
+        if name not in files
+    ]
+    paths = {
+        name: offers[name].path if name in offers else warehouse.stored(file)
+        for name, file in files.items()
+    }
+    tables = _load_all(source, files, paths, problems)
+    withdrawn: dict[str, str] = {}
+    if current:
+        with warehouse.connect(current.id) as connection:
+            succession = Succession(source, tables, current, connection)
+            problems += [] if allow_older else succession.older()
+            problems += [] if allow_partial else succession.partial()
+            withdrawn = succession.withdrawn()
+    if problems:
+        raise IngestRefusedError(problems)
+
+    withdrawn = dict(sorted((withdrawn | withdrawn_by_study(source, tables.values())).items()))
+    plan = Plan(release_id(files, withdrawn, own_views), source, tables, withdrawn, own_views)
+    manifest, notes = _build(draft, plan, offers.values(), check)
+    status: Status = "checked" if check else "published"
+    return summarise(status, manifest, current, incoming, [*choice.notes, *notes])
+
+
+def ingest(
+    paths: Location | Iterable[Location],
+    *,
+    warehouse: Location | None = None,
+    source: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    check: bool = False,
+    allow_older: bool = False,
+    allow_partial: bool = False,
+) -> Summary:
+    """Check a download and publish it as a new release of the warehouse.
+
+    Args:
+        paths: Folders, archives or files.
+        warehouse: The warehouse folder, which is created if need be.
+        source: `adni` or `visits`. By default the warehouse's own, or `adni` for a new one.
+        rename: The name to read each column under, by its name in the file.
+        check: Do everything but publish.
+        allow_older: Accept files that are older than those they replace.
+        allow_partial: Accept a table that has lost over a fifth of its participants.
+
+    Raises:
+        InputError: The download is refused, and the warehouse is as it was.
+        WarehouseBusyError: Another ingest is running.
+    """
+    locations = [paths] if isinstance(paths, str | os.PathLike) else paths
+    places = [Path(location).expanduser() for location in locations]
+    target = Warehouse(warehouse)
+    with trying(target) if check else changing(target) as draft:
+        current = target.current()
+        chosen = _source(source, current, target)
+        choice = _choose(places, chosen, rename or {}, draft, is_first=current is None)
+        return _ingest(
+            draft,
+            choice,
+            current,
+            check=check,
+            allow_older=allow_older,
+            allow_partial=allow_partial,
+        )
+
+
+def rebuild(warehouse: Location | None = None) -> Summary:
+    """Publish the current release's stored files again, with today's code and own views."""
+    target = Warehouse(warehouse)
+    target.release()
+    with changing(target) as draft:
+        current = target.release()
+        return _ingest(draft, Choice(load_source(current.source)), current)

@@ -1,0 +1,183 @@
+"""Opens a file of any supported format as a table of text, so that one check serves them all."""
+
+import json
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from prodromal.pipelines.ingest import limits
+from prodromal.pipelines.ingest.delimited import open_delimited
+from prodromal.pipelines.ingest.discovery import DELIMITED, R_FORMATS, WORKBOOKS, allowance
+from prodromal.pipelines.ingest.text_table import (
+    FIELDS,
+    HEADER_SEARCH_LINES,
+    LINE,
+    TextTable,
+    UnreadableError,
+    header_position,
+    holds_id,
+    normal,
+    numbered,
+)
+from prodromal.pipelines.warehouse import ERASED
+from prodromal.schemas.dates import read_date
+
+
+class NotATableError(UnreadableError):
+    """An R file that holds something other than one data frame."""
+
+
+@contextmanager
+def _damage_explained(format: str) -> Iterator[None]:
+    try:
+        yield
+    except (UnreadableError, MemoryError):
+        raise
+    except Exception as error:  # Each library has its own errors for a damaged file.
+        reason = str(error).partition("\n")[0] or type(error).__name__
+        raise UnreadableError(
+            f"cannot be read as a .{format} file ({reason}). Save or download it again"
+        ) from error
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+        return pl.Series([None] * len(column), dtype=pl.String)
+    text = column.cast(pl.String)
+    # Stata, SPSS and SAS keep ids as floating-point numbers.
+    return text.str.strip_suffix(".0") if column.dtype.is_float() else text
+
+
+def _in_memory(header: Sequence[str | None], cells: pl.DataFrame, first_line: int) -> TextTable:
+    def rows(wanted: Sequence[int]) -> pl.DataFrame:
+        chosen = {str(position): _as_text(cells.to_series(position)) for position in wanted}
+        return numbered(pl.DataFrame(chosen), first_line)
+
+    return TextTable([name or "" for name in header], rows)
+
+
+def _workbook(path: Path, id_headers: Collection[str]) -> TextTable:
+    import fastexcel
+
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as zipped:
+            if sum(part.file_size for part in zipped.infolist()) > allowance(path.stat().st_size):
+                raise UnreadableError(f"unpacks to over {limits.MAX_EXPANSION} times its size")
+    book = fastexcel.read_excel(path.read_bytes())
+    sheets = {
+        name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        for name in book.sheet_names
+    }
+    tops = {name: sheet.head(HEADER_SEARCH_LINES).rows() for name, sheet in sheets.items()}
+    tables = [name for name, top in tops.items() if any(holds_id(row, id_headers) for row in top)]
+    if len(tables) > 1:
+        raise UnreadableError(
+            f"has a table on each of the sheets {', '.join(tables)}. Save one in a file of its own"
+        )
+    name = next(iter(tables or sheets))
+    position = header_position(tops[name], id_headers)
+    return _in_memory(tops[name][position], sheets[name].slice(position + 1), position + 2)
+
+
+def _statistical(path: Path, format: str, labelled: Collection[str]) -> pl.DataFrame:
+    import pyreadstat
+
+    read = {
+        "dta": pyreadstat.read_dta,
+        "sav": pyreadstat.read_sav,
+        "zsav": pyreadstat.read_sav,
+        "sas7bdat": pyreadstat.read_sas7bdat,
+        "xpt": pyreadstat.read_xport,
+    }[format]
+    frame: pl.DataFrame
+    frame, metadata = read(str(path), output_format="polars")
+    for name, labels in metadata.variable_value_labels.items():
+        if normal(name) in labelled:
+            by_code = {str(code).removesuffix(".0"): label for code, label in labels.items()}
+            frame = frame.with_columns(_as_text(frame[name]).replace(by_code))
+    return frame
+
+
+def _r_objects(path: Path) -> list[Any]:
+    import pandas as pd
+    import rdata
+
+    def times(unit: str) -> Any:
+        return lambda values, _: pd.to_datetime(pd.Series(values, dtype=float), unit=unit).array
+
+    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": times("D"), "POSIXct": times("s")}
+    with _damage_explained("rda"), warnings.catch_warnings():
+        # It warns of each class that it reads as the underlying one: tibbles, labelled columns.
+        warnings.simplefilter("ignore")
+        objects = rdata.read_rda(
+            path, extension=".rda", constructor_dict=constructors, default_encoding="utf-8"
+        )
+    return list(objects.values())
+
+
+def _r_table(path: Path) -> pl.DataFrame:
+    tables = [table for table in _r_objects(path) if hasattr(table, "columns")]
+    if len(tables) != 1:
+        raise NotATableError(f"holds {len(tables)} data frames, not one")
+    text = pl.from_pandas(tables[0].astype("string").rename(columns=str))
+    return text.select(pl.all().str.replace(r"^(-?\d+)\.0$", "$1"))
+
+
+def r_date(path: Path) -> date | None:
+    """The one date that an R file holds, if it does."""
+    try:
+        return read_date(str(_r_objects(path)[0][0]), None)
+    except (UnreadableError, LookupError, ValueError):
+        return None
+
+
+def _erased(path: Path) -> TextTable:
+    about = json.loads(pl.read_parquet_metadata(path)["table"])
+    return TextTable(
+        about["header"],
+        lambda wanted: pl.read_parquet(path, columns=[LINE, FIELDS, *map(str, wanted)]),
+        about["points_are_decimal"],
+    )
+
+
+def write_erased(table: TextTable, rows: pl.DataFrame, path: Path) -> None:
+    """Save all the columns of a table that has been edited, keeping its line numbers."""
+    about = {"header": table.header, "points_are_decimal": table.points_are_decimal}
+    rows.write_parquet(path, metadata={"table": json.dumps(about)})
+
+
+def _open(
+    path: Path, format: str, id_headers: Collection[str], coded: Collection[str]
+) -> TextTable:
+    if format in WORKBOOKS:
+        return _workbook(path, id_headers)
+    if format == "parquet":
+        frame = pl.read_parquet(path, glob=False)
+    elif format in R_FORMATS:
+        frame = _r_table(path)
+    else:
+        frame = _statistical(path, format, coded)
+    # Rows are numbered as they would be in a spreadsheet, under a header.
+    return _in_memory(frame.columns, frame, first_line=2)
+
+
+def open_table(
+    path: Path, format: str, id_headers: Collection[str], coded: Collection[str] = ()
+) -> TextTable:
+    """Open a file. Value labels replace the codes of the `coded` columns only."""
+    if path.suffix == ERASED:
+        return _erased(path)
+    if format in DELIMITED:
+        table = open_delimited(path, id_headers)
+    else:
+        with _damage_explained(format):
+            table = _open(path, format, id_headers, coded)
+    if len(table.header) > limits.MAX_COLUMNS:
+        raise UnreadableError(f"has over {limits.MAX_COLUMNS:,} columns, which is the limit")
+    return table

@@ -1,0 +1,147 @@
+"""How a download follows the current release: what it replaces, and whom it withdraws."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import duckdb
+import polars as pl
+
+from prodromal.pipelines.ingest.loading import Loaded
+from prodromal.pipelines.manifest import Manifest, SourceFile
+from prodromal.pipelines.quoting import source_relation
+from prodromal.schemas.contracts import Source
+
+# A table that loses more of its participants than this is taken for a partial export.
+MAX_SHARE_LOST = 0.2
+
+WITHDRAWN_BY_STUDY = "Withdrawn by ADNI (PTID 381_S_10###)"
+
+
+def next_files(
+    source: Source, current: Mapping[str, SourceFile], incoming: Mapping[str, SourceFile]
+) -> dict[str, SourceFile]:
+    """Each table's file once `incoming` has replaced what it replaces. The rest carries over."""
+
+    def age(table: str) -> tuple[bool, str, int]:
+        contract = source.contracts.get(table)
+        return (
+            bool(contract),
+            incoming[table].downloaded_on or "",
+            contract.since if contract else 0,
+        )
+
+    files = dict(current)
+    for table in sorted(incoming, key=age):
+        for replaced in source.contracts[table].replaces if table in source.contracts else ():
+            files.pop(replaced, None)
+        new, old = incoming[table], current.get(table)
+        same = old and (old.sha256, old.rename) == (new.sha256, new.rename)
+        files[table] = (
+            old if old and same and (new.downloaded_on or "") <= (old.downloaded_on or "") else new
+        )
+    return dict(sorted(files.items()))
+
+
+@dataclass(frozen=True)
+class Succession:
+    """The next release's tables beside the current release."""
+
+    source: Source
+    tables: Mapping[str, Loaded]
+    current: Manifest
+    connection: duckdb.DuckDBPyConnection
+
+    def _changed(self) -> list[str]:
+        before = self.current.files
+        return [
+            name
+            for name, table in self.tables.items()
+            if name not in before or before[name].sha256 != table.file.sha256
+        ]
+
+    def _predecessors(self, name: str) -> list[str]:
+        """The current tables that `name` is another version or layout of."""
+        replaces = {other: c.replaces for other, c in self.source.contracts.items()}
+        if name in self.current.tables:
+            return [name]
+        return [
+            other
+            for other in self.current.tables
+            if other in replaces.get(name, ()) or name in replaces.get(other, ())
+        ]
+
+    def _had(self, names: Iterable[str]) -> set[str]:
+        queries = (
+            f"select distinct participant_id from {source_relation(name)} "
+            "where participant_id is not null"
+            for name in names
+        )
+        return {row[0] for query in queries for row in self.connection.sql(query).fetchall()}
+
+    def older(self) -> list[str]:
+        """A sentence for each file that is older than the one it would replace."""
+        problems = []
+        for name in self._changed():
+            new = self.tables[name]
+            for old in (self.current.tables[other] for other in self._predecessors(name)):
+                measure, ours, theirs = "downloaded", new.file.downloaded_on, old.file.downloaded_on
+                if not (ours and theirs):
+                    measure, ours, theirs = "last edited", new.last_edited, old.last_edited
+                if ours and theirs and ours[:10] < theirs[:10]:
+                    problems.append(
+                        f"{new.file.name} ({measure} {ours[:10]}) is older than the warehouse's "
+                        f"{old.file.name} ({theirs[:10]}). If that is meant, add --allow-older."
+                    )
+        return problems
+
+    def partial(self) -> list[str]:
+        """A sentence for each file that lacks too many of its predecessor's participants."""
+        problems = []
+        for name in self._changed():
+            new = self.tables[name]
+            had, has = self._had(self._predecessors(name)), new.participants
+            if name not in self.current.tables and new.contract:
+                # One layout can give way to several files that cover the phases between them.
+                for other in self.tables.values():
+                    if other.contract and other.contract.instrument == new.contract.instrument:
+                        has |= other.participants
+            if len(lost := had - has) > MAX_SHARE_LOST * len(had):
+                problems.append(
+                    f"{new.file.name} lacks {len(lost)} of the {len(had)} participants that the "
+                    "warehouse has in this table, so it looks like a partial export. Download it "
+                    "for all subjects or, if that is meant, add --allow-partial."
+                )
+        return problems
+
+    def withdrawn(self) -> dict[str, str]:
+        """Who is withdrawn: those before who are not listed again, and those no longer listed.
+
+        Someone is no longer listed when the download's leading census table has dropped them and
+        none of its other census tables has them. ADNIMERGE, which is frozen, counts only alone.
+        """
+        census = [name for name in self.source.census if name in self.tables]
+        census = [name for name in census if name != "adnimerge"] or census
+        changed = [name for name in census if name in self._changed()]
+        listed = set().union(*(self.tables[name].participants for name in changed))
+        withdrawn = {
+            person: reason
+            for person, reason in self.current.withdrawn.items()
+            if reason == WITHDRAWN_BY_STUDY or person not in listed
+        }
+        for name in [name for name in changed if name in self.current.tables][:1]:
+            reason = f"No longer in {self.tables[name].file.name}"
+            withdrawn |= dict.fromkeys(self._had([name]) - listed, reason)
+        return withdrawn
+
+
+def withdrawn_by_study(source: Source, tables: Iterable[Loaded]) -> dict[str, str]:
+    """The participants whom the study has withdrawn by id, found in any table that has the id."""
+    withdrawn: dict[str, str] = {}
+    for table in tables:
+        for column in (
+            {"ptid", "subject_id"} & {*table.rows.columns} if source.withdrawn_ids else ()
+        ):
+            named = pl.col(column).str.contains(source.withdrawn_ids or "")
+            people = table.rows.filter(named)["participant_id"].drop_nulls()
+            withdrawn |= dict.fromkeys(people, WITHDRAWN_BY_STUDY)
+    return withdrawn

@@ -1,0 +1,224 @@
+"""Reads the YAML contracts. docs/contracts.md describes their keys."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from prodromal.errors import InputError, near_matches
+
+CONTRACTS = Path(__file__).parents[1] / "data_contracts"
+
+# The simulator adds this column to every table, so that its label survives renaming and zipping.
+SIMULATED = "SIMULATED"
+
+_TYPES_IN_WORDS = {
+    "number": "a number",
+    "censored": "a number",
+    "serial": "a positive whole number",
+    "record": "a record number",
+    "date": "a date",
+    "timestamp": "a date and time",
+    "month": "a month (MM/YYYY)",
+    "year": "a year",
+    "genotype": "an APOE genotype such as 3/4",
+    "text": "text in UTF-8",
+    "visit": "a visit code",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """One typed column, and the headers that can hold it. The first with a value wins."""
+
+    name: str
+    headers: tuple[str, ...]
+    type: str = "number"
+    range: tuple[Any, Any] | None = None
+    values: list[Any] | None = None
+    labels: Mapping[Any, list[str]] = field(default_factory=dict)
+    missing: Iterable[str] = ()
+    case: str | None = None
+    # True, or the name of a group of which the file needs any one column.
+    required: bool | str = False
+    # A bad value sets its whole row aside.
+    essential: bool = False
+    # A value that cannot be read is missing, not bad.
+    lenient: bool = False
+
+    @property
+    def expected(self) -> str:
+        """What a value must be, in words."""
+        if self.values:
+            *others, last = map(str, self.values)
+            return f"{', '.join(others)} or {last}"
+        kind = _TYPES_IN_WORDS.get(self.type, self.type)
+        if not self.range:
+            return kind
+        low, high = self.range
+        span = f"{low} to {'today' if high is None else high}"
+        return span if kind == "a number" else f"{kind} from {span}"
+
+
+class Variable(NamedTuple):
+    """A variable that a table supplies, and the staged columns with its value and limit flag."""
+
+    name: str
+    label: str
+    unit: str | None
+    by_pipeline: bool
+    column: str
+    limit_column: str | None
+
+
+@dataclass(frozen=True)
+class Contract:
+    """What one layout of one source table must look like, and what it supplies."""
+
+    name: str
+    title: str
+    names: list[str]
+    columns: tuple[Column, ...]
+    variables: tuple[Variable, ...]
+    unused: tuple[str, ...]
+    instrument: str
+    find_in: str = ""
+    key: Iterable[str] = ("phase", "visit_code")
+    staging: str | None = None
+    pipeline: str | None = None
+    rank: int = 1
+    since: int = 0
+    replaces: Iterable[str] = ()
+    independent_values: bool = False
+    open_columns: bool = False
+
+    @property
+    def headers(self) -> set[str]:
+        """Every header that is read."""
+        return {header for column in self.columns for header in column.headers}
+
+    def lacking(self, header: Iterable[str]) -> list[str]:
+        """The required columns that `header` lacks, each with its alternatives."""
+        groups = defaultdict(list)
+        for column in self.columns:
+            if column.required:
+                group = (column.name,) if column.required is True else column.required
+                groups[group].extend(column.headers)
+        present = set(header)
+        return [" or ".join(choices) for choices in groups.values() if present.isdisjoint(choices)]
+
+    def unknown(self, header: Iterable[str]) -> list[str]:
+        """The columns of `header` that the contract neither reads nor lists as unused."""
+        known = self.headers | {"", SIMULATED}
+        return [
+            name
+            for name in header
+            if name not in known and not any(fnmatchcase(name, glob) for glob in self.unused)
+        ]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A kind of download: its contracts, and what they share."""
+
+    name: str
+    contracts: dict[str, Contract]
+    census: list[str]
+    diagnoses_in: str
+    staged_columns: list[str]
+    withdrawn_ids: str | None
+    look_alikes: list[str]
+    # The header of the participant's id, by which a header line is told from a title.
+    id_header: str
+
+
+def read_yaml(path: Path) -> Any:
+    """The content of one of the package's own YAML files."""
+    return yaml.load(path.read_bytes(), Loader=yaml.CSafeLoader)
+
+
+@cache
+def load_source(name: str) -> Source:
+    """A built-in source by name."""
+    known = sorted(path.parent.name for path in CONTRACTS.glob("*/_source.yaml"))
+    if name not in known:
+        raise InputError(
+            f"There is no source called {name!r}; choose {' or '.join(known)}."
+            + near_matches(name, known)
+        )
+    files = {path.stem: read_yaml(path) for path in sorted((CONTRACTS / name).glob("*.yaml"))}
+    shared, catalogue = files.pop("_source"), files.pop("_variables", {})
+    contracts = {
+        table: _contract(table, _inherited(table, files), shared, catalogue) for table in files
+    }
+    return Source(
+        name=name,
+        contracts=contracts,
+        census=shared["census"],
+        diagnoses_in=shared["diagnoses_in"],
+        staged_columns=shared["staged_columns"],
+        withdrawn_ids=shared.get("withdrawn_ids"),
+        look_alikes=shared.get("look_alikes", []),
+        id_header=next(iter(contracts.values())).columns[0].headers[0],
+    )
+
+
+def _expanded(columns: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """`a1-2 b: rules` stands for the three columns a1, a2 and b."""
+    for names, rules in columns.items():
+        for name in names.split():
+            if run := re.fullmatch(r"(\D+)(\d+)-(\d+)", name):
+                yield from ((f"{run[1]}{n}", rules) for n in range(int(run[2]), int(run[3]) + 1))
+            else:
+                yield name, rules
+
+
+def _inherited(table: str, files: Mapping[str, Any]) -> dict[str, Any]:
+    """A contract's keys, laid over those of the contract that it extends."""
+    own = dict(files[table])
+    parent = _inherited(own.pop("extends"), files) if "extends" in own else {"columns": {}}
+    without = own.pop("without", [])
+    columns = {
+        name: rules
+        for name, rules in parent["columns"].items()
+        if not any(fnmatchcase(name, glob) for glob in without)
+    }
+    for name, rules in _expanded(own.get("columns", {})):
+        columns[name] = {**columns.get(name, {}), **rules}
+    return {**parent, **own, "columns": columns}
+
+
+def _column(name: str, rules: Mapping[str, Any], shared: Mapping[str, Any]) -> Column:
+    rules = dict(rules)
+    while "like" in rules:
+        kind = shared["kinds"][rules.pop("like")]
+        rules = {**kind, **rules}
+    rules.setdefault("missing", shared.get("missing", ()))
+    return Column(name=name, headers=tuple(rules.pop("from", [name.upper()])), **rules)
+
+
+def _contract(
+    table: str, keys: dict[str, Any], shared: Mapping[str, Any], catalogue: Mapping[str, Any]
+) -> Contract:
+    described = {**shared["columns"], **keys.pop("columns")}
+    supplied = {name: name for name in described if name in catalogue} | keys.pop("derived", {})
+    limits = keys.pop("limits", {})
+    variables = tuple(
+        Variable(name, label, unit, bool(by_pipeline), column, limits.get(name))
+        for name, column in supplied.items()
+        for label, unit, *by_pipeline in [catalogue[name]]
+    )
+    return Contract(
+        name=table,
+        columns=tuple(_column(name, rules, shared) for name, rules in described.items()),
+        variables=variables,
+        unused=(*shared.get("unused", ()), *keys.pop("unused", ())),
+        instrument=keys.pop("instrument", table),
+        **keys,
+    )

@@ -1,0 +1,102 @@
+# The comment on each column of the core tables and cohort views. `relation.column` comes first.
+participant_id: The participant, as text. In ADNI, the RID.
+date: The day of the assessment, scan or sample.
+phase: The ADNI phase in which this was collected; null if its table does not say.
+participants.phase: The ADNI phase in which the participant first entered.
+site: The participant's site. In ADNI, the first three digits of the PTID.
+source_file: The file that this came from.
+source_line: The line of that file, counting from 1.
+
+female: 1 for women, 0 for men.
+education: Years of education.
+birth_date: The first of the birth month; 1 July if only the year is known; or worked back from an age.
+apoe4: The number of APOE e4 alleles; null when not genotyped.
+race: Self-reported race.
+ethnicity: Self-reported ethnicity.
+
+diagnosis: CN, MCI or Dementia.
+visits_wide.diagnosis: The nearest diagnosis within 90 days of the visit.
+due_to_ad: 1 if the impairment is put down to Alzheimer's disease, 0 if to another cause.
+variable: What was measured; the table `variables` describes each.
+value: The measurement, in the variable's unit.
+batch: The assay batch, PET tracer or MRI field strength, where the source gives one.
+assay_limit: "`above` or `below` when the result lies beyond the assay's range."
+
+label: The variable in words.
+unit: The unit of its values.
+source_table: The source table, as `source_tables` names it.
+measurements: How many values there are.
+participants: How many participants have a row.
+
+visit_code: The visit's code, translated to months since baseline where ADNI gives that.
+nominal_month: The scheduled month, for baseline and for codes such as m12.
+visits.date: The day of the visit.
+visits_wide.date: The day of the visit.
+years_since_first_visit: Years of 365.25 days since the participant's first visit.
+visits_wide.age: Age in years at the visit.
+
+death_date: The day of death or its best estimate, never before the last contact.
+known_to: "How exact death_date is: day, year (mid-year), report (when it was reported) or unknown."
+
+file: The name of the source file.
+line: The line of that file, counting from 1.
+reason: Why, in words.
+column_name: The file's column; null when the whole line is malformed.
+quarantine.value: The text of the cell.
+row_set_aside: Whether the whole row was left out, or only this value.
+
+table_name: The table in the `source` schema, or with `raw.` in front, in the `raw` schema.
+sha256: The hash of the file's content.
+downloaded_on: The download date in the file's name, if it has one.
+rows_read: The rows in the file, blank ones aside. Always rows_kept plus rows_set_aside.
+rows_kept: The rows that are used.
+rows_set_aside: The rows that are not used; `set_aside` gives each one's reason.
+values_quarantined: The values that broke the contract; `quarantine` lists them.
+
+release_id: A hash of the release's inputs and of the code that built it.
+created_at: When the release was built, in UTC.
+source: adni or visits.
+simulated: True when the data are simulated.
+nominal_dates: True when the source has no dates, so that only the time between dates has meaning.
+format_version: The version of the warehouse's format.
+prodromal_version: The version of prodromal that built the release.
+
+entry_date: The day of entry, around which the predictors are anchored.
+landmark_date: The day on which follow-up starts.
+event: 1 if the participant progressed, 0 if censored.
+time_days: Days from the landmark to the event or to the last diagnosis.
+age: Age in years at the landmark, unrounded.
+apoe4_carrier: 1 with any APOE e4 allele; null when not genotyped.
+mmse: The MMSE score nearest entry.
+cdr_global: The global CDR nearest entry.
+centiloid: The amyloid PET nearest entry, in Centiloids.
+hippocampus: The hippocampal volume nearest entry, left plus right, in mm³.
+ecog_self: The self-reported ECog nearest entry, as a mean item score.
+ecog_informant: The informant's ECog nearest entry, as a mean item score.
+ecog_mean: The mean of the two ECog reports, when both exist.
+ecog_gap: The informant's ECog minus the self-report, when both exist.
+dyad_available: 1 when both ECog reports are anchored.
+anchored date: The day on which {} was measured.
+anchored offset_days: Days from entry to the measurement of {}; negative before entry.
+window_start: The first day on which a predictor may have been measured.
+window_end: The last day on which a predictor may have been measured.
+end_date: The day of the event, or of censoring.
+last_event_free_date: The last diagnosis before the event, or the landmark if that is later.
+event_diagnosis: The diagnosis that was the event.
+cu_cohort.phase: &entered The ADNI phase in which the participant first entered.
+cu_cohort_paper.phase: *entered
+
+step: The order of the criterion, from 0.
+criterion: Why people are excluded at this step.
+excluded: How many participants this step excludes.
+remaining: How many participants are left after it.
+
+anchor_date: The later of the assessment's date and its diagnosis's date.
+anchor_value: The assessment's value.
+assessment_date: The day of the anchor's assessment.
+assessment_offset_days: Days from anchor_date to the assessment; zero or negative.
+diagnosis_date: The day of the diagnosis nearest the assessment.
+outcome_date: The day of the outcome's assessment; null if there is none.
+outcome_value: The outcome's value.
+outcome_offset_days: Days from anchor_date to the outcome.
+change: outcome_value minus anchor_value.

@@ -1,0 +1,37 @@
+-- What an ingest reports, one sentence a row, and whether that refuses the file.
+-- This source has no rule for choosing between two values of one day.
+create temp view findings as
+with conflicts as (
+    select
+        source_file || ', lines ' || list_aggregate(list_sort(list(source_line)), 'string_agg', ' and ')
+        || ': participant ' || participant_id || ' has different values of ' || variable
+        || ' on one day (' || list_aggregate(list_sort(list(value)), 'string_agg', ', ')
+        || '). Keep one row, or correct the time.' as finding,
+        min(source_line) as line
+    from measurements
+    group by source_file, participant_id, date, variable
+    having count(*) > 1
+)
+
+select
+    finding,
+    true as refuses
+from (
+    select * from conflicts
+    order by line, finding
+    limit 10
+)
+union all
+select
+    'There are ' || count(*) - 10 || ' more such conflicts.' as finding,
+    true as refuses
+from conflicts
+having count(*) > 10
+union all
+select
+    source_file || ': ' || count(*) filter (where date is null)
+    || ' rows are left out because they have no time.' as finding,
+    count(date) = 0 as refuses
+from judged_forms
+group by source_file
+having count(date) < count(*);

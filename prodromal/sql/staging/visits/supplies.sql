@@ -1,0 +1,3 @@
+-- The one table supplies every variable.
+create temp view supplies as
+select * from offered_variables;
