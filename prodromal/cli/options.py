@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from prodromal.errors import InputError
+
 WarehouseOption = Annotated[
     Path | None,
     typer.Option(
@@ -25,3 +27,12 @@ ReleaseOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")]
+
+
+def assignments(option: str, given: list[str] | None) -> dict[str, str]:
+    """The values of a repeatable NAME=VALUE option, by name."""
+    pairs = [text.partition("=") for text in given or []]
+    for name, sign, value in pairs:
+        if not (name.strip() and value.strip()):
+            raise InputError(f"{option} takes NAME=VALUE, not {name + sign + value!r}.")
+    return {name.strip(): value.strip() for name, _, value in pairs}

@@ -15,7 +15,7 @@ _FORMULA_START = "=+-@\t\r"
 
 
 def _inert(column: str) -> str:
-    text = f"{identifier(column)}::varchar"
+    text = f"({identifier(column)}::varchar)"
     return (
         f"if({text}[1] in {literal(list(_FORMULA_START))} and try_cast({text} as double) is null, "
         f"'''' || {text}, {text})"
@@ -37,3 +37,12 @@ def write_csv(frame: "pl.DataFrame", path: Path) -> None:
     """Write a frame as `write_relation_csv` writes a query."""
     with duckdb.connect() as connection:
         write_relation_csv(connection.from_arrow(frame.to_arrow()), path)
+
+
+def write_relation(relation: duckdb.DuckDBPyRelation, path: Path, format: str) -> None:
+    """Write a query's rows as `csv`, `parquet`, or `json` (an array of objects)."""
+    if format == "csv":
+        write_relation_csv(relation, path)
+    else:
+        options = "format json, array true" if format == "json" else "format parquet"
+        relation.query("exported", f"copy exported to {literal(str(path))} ({options})")

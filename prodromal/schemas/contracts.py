@@ -88,7 +88,8 @@ class Contract:
     variables: tuple[Variable, ...]
     unused: tuple[str, ...]
     instrument: str
-    find_in: str = ""
+    find_in: str | None = None
+    traits: Iterable[str] = ()
     key: Iterable[str] = ("phase", "visit_code")
     staging: str | None = None
     pipeline: str | None = None

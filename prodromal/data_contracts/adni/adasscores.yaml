@@ -1,5 +1,6 @@
 extends: adas
 title: ADAS-Cog, ADNI1 (to April 2025)
+find_in: null
 names: [ADASSCORES]
 since: 2005
 replaces: [adas, adas_totals]

@@ -1,7 +1,6 @@
 # The frozen merged table. It supplies only what no form's own table does.
 title: ADNIMERGE
 names: [ADNIMERGE]
-find_in: Study Info
 staging: adnimerge
 rank: 9
 key: [visit_month]

@@ -1,6 +1,5 @@
 title: Florbetapir PET (older UC Berkeley table)
 names: [UCBERKELEYAV45, UCBERKELEYAV45_8MM]
-find_in: Imaging > PET Image Analysis
 staging: av45
 rank: 2
 instrument: old_amyloid

@@ -1,4 +1,5 @@
 extends: elecsys
 title: CSF biomarkers (Roche Elecsys, the 2017 batch)
+find_in: null
 names: [UPENNBIOMK9]
 rank: 2

@@ -1,5 +1,6 @@
 extends: freesurfer7
 title: FreeSurfer 4.3 volumes (UCSF)
+find_in: null
 names: [UCSFFSX]
 pipeline: fs43
 columns:

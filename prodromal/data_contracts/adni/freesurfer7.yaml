@@ -3,7 +3,7 @@ names: [UCSFFSX7]
 find_in: Imaging > MR Image Analysis
 staging: freesurfer
 pipeline: fs7
-key: [date, record_id]
+key: [date]
 independent_values: true
 columns:
   date: {like: exam_date}

@@ -1,6 +1,7 @@
 title: Demographics
 names: [PTDEMOG]
 find_in: Subject Characteristics
+traits: [female, education, birth_date, race, ethnicity]
 independent_values: true
 columns:
   date: {like: form_date, required: false, essential: false}

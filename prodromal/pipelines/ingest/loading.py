@@ -54,7 +54,9 @@ class Loaded:
         return max((s.isoformat(" ") for row in stamps for s in row if s is not None), default=None)
 
 
-def open_source_table(path: Path, file: SourceFile, source: Source) -> TextTable:
+def open_source_table(
+    path: Path, file: SourceFile, source: Source, *, renamed: bool = True
+) -> TextTable:
     """Open a file, with its header in upper case and renamed as the user asked."""
     rename = {normal(old): normal(new) for old, new in file.rename.items()}
 
@@ -64,7 +66,8 @@ def open_source_table(path: Path, file: SourceFile, source: Source) -> TextTable
     table = open_table(
         path, file.format, old_names(source.id_header), coded=old_names("DIAGNOSIS", "FEMALE")
     )
-    return replace(table, header=[rename.get(normal(n), normal(n)) for n in table.header])
+    header = [normal(name) for name in table.header]
+    return replace(table, header=[rename.get(name, name) for name in header] if renamed else header)
 
 
 def _without_blank_rows(rows: pl.DataFrame, first: str) -> pl.DataFrame:

@@ -32,9 +32,10 @@ select
     entry_date,
     progression_date,
     event_diagnosis,
-    entry_date + if(paper, 0, window_days::integer) as landmark_date,
+    entry_date + case when paper then 0 else window_days::integer end as landmark_date,
     entry_date - window_days::integer as window_start,
-    least(entry_date + window_days::integer, if(paper, event_date - 1, null)) as window_end,
+    least(entry_date + window_days::integer, case when paper then event_date - 1 end)
+        as window_end,
     (event_date is not null)::integer as event,
     coalesce(event_date, greatest(list_max(diagnosis_dates), landmark_date)) as end_date,
     greatest(

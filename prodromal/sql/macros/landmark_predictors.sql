@@ -9,11 +9,10 @@ with nearest as (
     from
         cohort_values(
             entrants,
-            ['cdr_global', 'mmse', 'centiloid', 'hippocampus'] || if(
-                shipped_ecog,
-                ['ecog_self_shipped', 'ecog_informant_shipped'],
-                ['ecog_self', 'ecog_informant']
-            )
+            ['cdr_global', 'mmse', 'centiloid', 'hippocampus'] || case
+                when shipped_ecog then ['ecog_self_shipped', 'ecog_informant_shipped']
+                else ['ecog_self', 'ecog_informant']
+            end
         )
 ),
 

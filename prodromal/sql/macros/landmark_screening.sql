@@ -39,9 +39,10 @@ select
         'Not cognitively unimpaired at entry',
         'Global CDR above ' || max_cdr,
         'MMSE below ' || min_mmse
-    ] || if(
-        paper, [], ['Impaired on or before the landmark', 'No diagnosis after the landmark']
-    ) as criteria,
+    ] || case
+        when paper then []
+        else ['Impaired on or before the landmark', 'No diagnosis after the landmark']
+    end as criteria,
     criteria[
         case
             when entrants.entry_date is null then 1

@@ -5,7 +5,7 @@ select
     case diagnosis
         when 'MCI' then dxmdue = 1
         -- ADNI1 has no DXDDUE: its third state was AD itself.
-        when 'Dementia' then coalesce(dxddue = 1, dxad = 1, dxcurren = 'Dementia')
+        when 'Dementia' then coalesce(dxddue = 1, dxad = 1, nullif(phase = 'ADNI1', false))
     end::integer as due_to_ad,
     severity(diagnosis) as quality
 from form_rows;

@@ -1,0 +1,5 @@
+"""`python -m prodromal` is the `prodromal` command."""
+
+from prodromal.cli.main import main
+
+main()

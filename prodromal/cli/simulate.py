@@ -1,0 +1,52 @@
+"""The `simulate` and `demo` commands."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from prodromal.cli.options import WarehouseOption, assignments
+from prodromal.errors import InputError
+
+
+def simulate(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    participants: Annotated[
+        int | None, typer.Option(metavar="N", help="Default: as many as ADNI has screened.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="S", help="One seed is one study.")] = 0,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The download's date, as YYYY-MM-DD.")
+    ] = None,
+    effect: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Set a true log hazard ratio. Repeatable."),
+    ] = None,
+    warehouse: WarehouseOption = None,
+) -> None:
+    """Write a simulated download in ADNI's layouts. It does not touch the warehouse."""
+    from prodromal.pipelines.simulate import simulate
+
+    try:
+        effects = {name: float(value) for name, value in assignments("--effect", effect).items()}
+    except ValueError as error:
+        raise InputError(f"--effect takes NAME=NUMBER ({error}).") from error
+    size: dict[str, Any] = {} if participants is None else {"participants": participants}
+    files = simulate(directory, seed=seed, as_of=as_of, effects=effects, **size)
+    typer.echo(f"Wrote {len(files)} files of simulated data to {directory}.")
+
+
+def demo(
+    directory: Annotated[
+        Path, typer.Argument(metavar="DIR", help="Where the download and the runs go.")
+    ] = Path("demo"),
+    warehouse: Annotated[
+        Path | None,
+        typer.Option("--warehouse", "-w", metavar="DIR", help="Default: `warehouse` in DIR."),
+    ] = None,
+) -> None:
+    """Simulate a download, ingest it, run the studies and print the reports' paths."""
+    from prodromal.pipelines.demo import demo
+
+    for report in demo(directory, warehouse):
+        typer.echo(report)

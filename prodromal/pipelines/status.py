@@ -1,0 +1,100 @@
+"""What a release can serve, and which files would supply the rest."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from prodromal.pipelines.differences import COHORTS
+from prodromal.pipelines.studies.study_file import shipped_studies
+from prodromal.pipelines.warehouse import Warehouse
+from prodromal.schemas.contracts import Contract, Source, load_source
+
+
+@dataclass(frozen=True)
+class StudyStatus:
+    """Whether a shipped study can run. Without what it merely `lacks`, it skips some analyses."""
+
+    study: str
+    can_run: bool
+    needs: list[str]
+    lacks: list[str]
+    fetch: list[str]
+
+
+@dataclass(frozen=True)
+class Status:
+    """One release, as `prodromal status` shows it."""
+
+    release: str
+    created_at: str
+    source: str
+    simulated: bool
+    tables: list[dict[str, Any]]
+    # Participants in each cohort.
+    cohorts: dict[str, int]
+    views: list[str]
+    broken_views: dict[str, str]
+    variables: list[str]
+    studies: list[StudyStatus]
+    # For each table that is absent, where to find it and what it would add.
+    missing_tables: list[dict[str, str]]
+
+
+def _supplies(contract: Contract, source: Source) -> list[str]:
+    names = [variable.name for variable in contract.variables]
+    return [*["diagnosis"] * (contract.name == source.diagnoses_in), *names, *contract.traits]
+
+
+def _where(contract: Contract) -> str:
+    return f"{contract.names[0]} (Study Files > {contract.find_in})"
+
+
+def _to_fetch(source: Source, loaded: Iterable[str]) -> list[Contract]:
+    """The absent tables that ADNI still offers."""
+    return [c for c in source.contracts.values() if c.find_in and c.name not in loaded]
+
+
+def status(warehouse: Warehouse, release: str | None = None) -> Status:
+    """Describe a release."""
+    manifest = warehouse.release(release)
+    source = load_source(manifest.source)
+    with warehouse.connect(manifest.id) as connection:
+
+        def column(query: str) -> list[Any]:
+            return [row[0] for row in connection.sql(query).fetchall()]
+
+        variables = column("select variable from variables order by all")
+        traits = column(
+            "select name from (unpivot (select count(columns(*)) from participants) on columns(*)) "
+            "where value > 0 union all select distinct 'diagnosis' from diagnoses"
+        )
+        views = column("select view_name from duckdb_views() where not internal order by all")
+        cohorts = {
+            name: column(f"select count(distinct participant_id) from {name}")[0]
+            for name in COHORTS
+        }
+    present = {*variables, *traits}
+    absent = _to_fetch(source, manifest.tables)
+    studies = []
+    for study in shipped_studies():
+        needs = [name for name in ("diagnosis", *study.needs) if name not in present]
+        lacks = [name for name in study.uses if name not in present]
+        fetch = [_where(c) for c in absent if {*_supplies(c, source)} & {*needs, *lacks}]
+        studies.append(StudyStatus(study.name, not needs, needs, lacks, fetch))
+    return Status(
+        release=manifest.id,
+        created_at=manifest.created_at,
+        source=manifest.source,
+        simulated=manifest.simulated,
+        tables=[{"table": name, **table.counts()} for name, table in manifest.tables.items()],
+        cohorts=cohorts,
+        views=views,
+        broken_views=manifest.broken_views,
+        variables=variables,
+        studies=studies,
+        missing_tables=[
+            {"fetch": _where(contract), "for": contract.title}
+            for contract in absent
+            if not (supplied := _supplies(contract, source)) or not present >= {*supplied}
+        ],
+    )
