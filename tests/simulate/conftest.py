@@ -21,12 +21,10 @@ def download(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def read():
-    """One table of a folder, with types inferred from all of its rows."""
+    """One table of a folder, with numbers as numbers. Dates stay text, which sorts properly."""
 
     def read(folder, table, columns=None):
         (path,) = [*folder.glob(f"{table}.csv"), *folder.glob(f"*{table}_[0-9][0-9]???20??.csv")]
-        return pl.read_csv(
-            path, columns=columns, null_values="", infer_schema_length=None, try_parse_dates=True
-        )
+        return pl.read_csv(path, columns=columns, null_values="", infer_schema_length=None)
 
     return read

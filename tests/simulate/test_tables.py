@@ -67,8 +67,8 @@ def test_a_later_download_only_adds_revises_and_withdraws(download, read, table)
     changed = kept.join(after, on=kept.columns, how="anti", nulls_equal=True)
     revised = after.filter(pl.col(key).is_in(changed[key].implode()))
     assert revised.height < 0.01 * before.height
-    assert revised.select((pl.col("update_stamp") > pl.datetime(2026, 1, 31)).all()).item()
-    assert after["update_stamp"].max().date().isoformat() <= "2026-10-06"
+    assert (revised["update_stamp"] > "2026-02-01").all()
+    assert after["update_stamp"].max() < "2026-10-07"
 
 
 def test_some_values_are_corrected_between_downloads(download, read):

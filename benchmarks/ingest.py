@@ -1,0 +1,167 @@
+"""Times a download's way to both cohorts: prodromal, with validation, against a pandas script.
+
+    python -m benchmarks.ingest [--scales 1 10 100] [--repeats 3]
+
+Every timing is a fresh process. This process imports nothing large, because a child's peak memory
+starts from its parent's. 100 times ADNI needs about 20 GB in the temporary folder.
+"""
+
+import argparse
+import json
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.harness import print_table
+
+COHORTS = ("cu_cohort", "mci_anchors")
+MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
+INGEST = ("prodromal.pipelines.ingest",)
+QUERY = (*INGEST, "prodromal.pipelines.warehouse", "polars", "pyarrow")
+
+
+class Timing(NamedTuple):
+    whole_process_s: float
+    in_process_s: float
+    peak_mb: float
+
+
+def prepare(folder: Path) -> None:
+    """Simulate as many ADNIs as the folder's name says, and link the peer's tables beside them."""
+    from benchmarks.pandas_cohorts import TABLES, find
+    from prodromal.pipelines.simulate import DEFAULT_PARTICIPANTS, simulate
+
+    simulate(folder / "whole", participants=int(folder.name) * DEFAULT_PARTICIPANTS)
+    (folder / "shared").mkdir()
+    for table in TABLES:
+        path = find(folder / "whole", table)
+        (folder / "shared" / path.name).hardlink_to(path)
+
+
+def with_pandas(folder: Path) -> None:
+    from benchmarks.pandas_cohorts import cohorts
+
+    cohorts(folder / "shared")
+
+
+def with_prodromal(folder: Path, download: str = "shared") -> None:
+    import prodromal
+
+    prodromal.ingest(folder / download, warehouse=folder / "warehouse")
+    with prodromal.connect(folder / "warehouse") as connection:
+        for cohort in COHORTS:
+            connection.sql(f"from {cohort}").pl()
+
+
+def whole_download(folder: Path) -> None:
+    with_prodromal(folder, "whole")
+
+
+def second_ingest(folder: Path) -> None:
+    import prodromal
+
+    prodromal.ingest(folder / "whole", warehouse=folder / "warehouse")
+
+
+def check(folder: Path) -> None:
+    """Fail unless both give the same rows."""
+    import prodromal
+    from benchmarks.pandas_cohorts import assert_same_cohorts
+
+    with prodromal.connect(folder / "warehouse") as connection:
+        assert_same_cohorts(folder / "shared", connection)
+
+
+# Each job, and the modules that it imports before its own clock starts.
+JOBS: dict[Callable[[Path], None], tuple[str, ...]] = {
+    prepare: (),
+    check: (),
+    with_pandas: ("benchmarks.pandas_cohorts",),
+    with_prodromal: QUERY,
+    whole_download: QUERY,
+    second_ingest: INGEST,
+}
+CONTENDERS = {
+    "pandas script": with_pandas,
+    "prodromal, same tables": with_prodromal,
+    "prodromal, whole download": whole_download,
+    "prodromal, second ingest (no change)": second_ingest,
+}
+
+
+def work(name: str, folder: str) -> None:
+    """The child's side: do one job, then print its seconds and peak memory."""
+    job = next(job for job in JOBS if job.__name__ == name)
+    for module in JOBS[job]:
+        import_module(module)
+    start = time.perf_counter()
+    job(Path(folder))
+    seconds = time.perf_counter() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / MAXRSS_PER_MB
+    print(json.dumps([seconds, peak]))
+
+
+def in_fresh_process(job: Callable[[Path], None], folder: Path) -> Timing:
+    code = "import sys; from benchmarks.ingest import work; work(*sys.argv[1:])"
+    start = time.perf_counter()
+    output = subprocess.check_output(
+        [sys.executable, "-c", code, job.__name__, str(folder)], cwd=Path(__file__).parents[1]
+    )
+    return Timing(time.perf_counter() - start, *json.loads(output.splitlines()[-1]))
+
+
+def measure(folder: Path, repeats: int) -> dict[str, Timing]:
+    """Medians. The contenders take turns, so that a busy spell does not fall on one alone."""
+    timings: dict[str, list[Timing]] = {label: [] for label in CONTENDERS}
+    for repeat in range(repeats):
+        for label, job in CONTENDERS.items():
+            if job is not second_ingest and (folder / "warehouse").exists():
+                shutil.rmtree(folder / "warehouse")
+            timings[label].append(in_fresh_process(job, folder))
+            if job is with_prodromal and repeat == 0:
+                in_fresh_process(check, folder)
+    return {
+        label: Timing(*map(statistics.median, zip(*runs, strict=True)))
+        for label, runs in timings.items()
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--scales", type=int, nargs="+", default=[1, 10, 100])
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+
+    rows = []
+    for scale in arguments.scales:
+        with tempfile.TemporaryDirectory(prefix="prodromal-benchmark-") as temporary:
+            folder = Path(temporary) / str(scale)
+            in_fresh_process(prepare, folder)
+            timings = measure(folder, arguments.repeats)
+            peer = timings["pandas script"]
+            for label, (whole, inside, peak) in timings.items():
+                job = CONTENDERS[label]
+                download = "shared" if job in (with_pandas, with_prodromal) else "whole"
+                size = sum(path.stat().st_size for path in (folder / download).iterdir()) / 1e6
+                lead = f"{peer.whole_process_s / whole:.2f}× ({peer.in_process_s / inside:.2f}×)"
+                cells = [f"{size:,.0f}", f"{whole:.2f} ({inside:.2f})", f"{peak:,.0f}"]
+                rows.append([f"{scale}×", label, *cells, lead if job is with_prodromal else ""])
+    print_table(
+        "From a download to cu_cohort and mci_anchors",
+        ["ADNI", "Job", "CSV, MB", "Seconds", "Peak memory, MB", "pandas ÷ ours"],
+        rows,
+        f"Simulated data. Medians of {arguments.repeats} whole processes; in brackets, without "
+        "start-up and imports. Both gave the same rows at every size.",
+    )
+
+
+if __name__ == "__main__":
+    main()
