@@ -20,10 +20,11 @@ MIN_RESIDUAL_DF = 10
 
 @dataclass(frozen=True)
 class PermutationTest:
-    """`statistic` is the held-out log partial likelihood that the block's values add.
+    """`statistic` is the held-out score, near 0 when the block's values carry nothing.
 
-    `null` holds the same for each shuffle. `p_value` is one-sided and counts the data as one of the
-    shuffles, so it is never below 1 / (permutations + 1).
+    It sums, over held-out events, how far the block's part of the predicted log hazard exceeds that
+    of the others then at risk. `null` holds the same for each shuffle. `p_value` is the share of
+    shuffles that score at least as high, counting the data as one of them.
     """
 
     statistic: float
@@ -50,19 +51,20 @@ def permutation_test(
     shuffler = Shuffler(fixed, block, measured)
     plan, grid = plan_nested(time, event, settings), settings.grid
     fixed_scalings = learn_fold_scalings(fixed, plan)
+    # Picks out the other terms' coefficients, then the block's.
+    parts = np.repeat(np.eye(2), [len(fixed), len(block)], axis=1)
 
     def statistic(values: Floats) -> float:
         raw = np.vstack((fixed, values))
         scalings = np.concatenate((fixed_scalings, learn_fold_scalings(values, plan)), axis=2)
-        gain = 0.0
+        score = 0.0
         for tuning, scaling in zip(plan, scalings, strict=True):
-            fit = tune(raw, scaling, tuning, grid, settings.l1_ratio)
-            pair = np.array([fit.coefficients, fit.coefficients])
-            pair[1, len(fixed) :] = 0
+            coefficients = tune(raw, scaling, tuning, grid, settings.l1_ratio).coefficients
             held_out = tuning.outer.held_out
-            risks = linear_predictor(standardise(raw, scaling[-1], held_out.order), pair)
-            gain += _log_likelihood(held_out, risks[0]) - _log_likelihood(held_out, risks[1])
-        return gain
+            x = standardise(raw, scaling[-1], held_out.order[: held_out.stop[-1]])
+            rest, own = linear_predictor(x, coefficients * parts)
+            score += held_out_score(held_out, rest, own)
+        return score
 
     def shuffled_statistic(number: int) -> float:
         stream = np.random.SeedSequence(settings.seed, spawn_key=(number,))
@@ -94,9 +96,11 @@ class Shuffler:
             )
         values = block[:, measured]
         self.residuals = self._unexplained(values)
+        # Rounding error, once shuffled and scaled, would pass for a real column.
+        self.residuals[np.ptp(self.residuals, axis=1) <= 1e-10 * np.abs(values).max(axis=1)] = 0
         self.explained = values - self.residuals
         self.lengths = np.linalg.norm(self.residuals, axis=1, keepdims=True)
-        if (self.lengths[:, 0] <= 1e-9 * np.linalg.norm(values, axis=1)).all():
+        if not self.lengths.any():
             raise NotEstimableError(
                 "Among the measured, the values are constant or follow exactly from the reference "
                 "predictors, so there is nothing to shuffle."
@@ -113,10 +117,16 @@ class Shuffler:
         return values - values @ self.basis @ self.basis.T
 
 
-def _log_likelihood(timeline: Timeline, risk: Floats) -> float:
-    """Breslow's log partial likelihood of risks in timeline order."""
-    log_sums = np.logaddexp.accumulate(risk)[timeline.stop - 1]
-    totals = np.concatenate(([0], np.cumsum(risk)))
-    return float(
-        np.sum(totals[timeline.stop] - totals[timeline.start] - timeline.events * log_sums)
-    )
+def held_out_score(timeline: Timeline, rest: Floats, own: Floats) -> float:
+    """The slope of the log partial likelihood as `own` starts to be added to the risk `rest`.
+
+    That is the sum, over events, of `own` minus its hazard-weighted mean among those at risk. It
+    has more power than a gain in C or in likelihood, which also carry the noise of refitting the
+    reference terms and of estimating the effect's size.
+    """
+    # Summed as logarithms, since one extreme held-out value could overflow the hazards.
+    log_sums = np.logaddexp.accumulate(rest)[timeline.stop - 1]
+    log_baseline = np.logaddexp.accumulate((np.log(timeline.events) - log_sums)[::-1])[::-1]
+    expected = np.exp(rest + log_baseline.repeat(timeline.leaving))
+    totals = np.concatenate(([0], own.cumsum()))
+    return float((totals[timeline.stop] - totals[timeline.start]).sum() - (own * expected).sum())

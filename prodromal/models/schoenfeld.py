@@ -41,7 +41,8 @@ def schoenfeld_test(
 ) -> Schoenfeld:
     """Impute and scale all rows, fit a ridge Cox model, and test each term against ranked time.
 
-    Raises `NotEstimableError` without events at two different times.
+    This is the score test of R's `cox.zph(transform="rank")`, with Breslow ties. Raises
+    `NotEstimableError` without events at two different times.
     """
     times, events = outcome(time, event)
     raw = design.matrix(data, len(times))
@@ -73,13 +74,18 @@ def schoenfeld_test(
         result: Floats = (x.T * expected) @ x - (means.T * weights * count) @ means
         return result
 
-    inverse = np.linalg.inv(information(trend**0) + len(times) * penalty * np.eye(x.shape[1]))
-    cross = information(trend)
+    ridge = len(times) * penalty * np.eye(x.shape[1])
+    inverse = np.linalg.inv(information(trend**0) + ridge)
+    cross, curvature = information(trend), information(trend**2) + ridge
+    variance = curvature - cross @ inverse @ cross
+    if np.linalg.eigvalsh(variance)[0] <= 1e-14 * np.trace(curvature):
+        raise NotEstimableError(
+            "A term varies at only one event time, so it has no trend to test. Use a penalty."
+        )
     score = np.repeat(trend, count) @ residuals
-    variance = information(trend**2) - cross @ inverse @ cross
     chi2 = score**2 / np.diag(variance)
-    global_chi2 = float(score @ np.linalg.pinv(variance, hermitian=True) @ score)
-    df = int(np.linalg.matrix_rank(variance, hermitian=True))
+    global_chi2 = float(score @ np.linalg.solve(variance, score))
+    df = int(np.linalg.matrix_rank(x - x[0]))
     return Schoenfeld(
         terms=[term for term, kept in zip(design.terms, varies, strict=True) if kept],
         coefficients=coefficients,

@@ -32,8 +32,10 @@ class Timeline(NamedTuple):
 
     @property
     def leaving(self) -> Integers:
-        """The number of rows whose follow-up ends at each time, with or without the event."""
-        return np.diff(self.stop, prepend=0)
+        """The number of rows at risk at each time but not at the next later one listed."""
+        leaving = self.stop.copy()
+        leaving[1:] -= self.stop[:-1]
+        return leaving
 
     @property
     def survival(self) -> Floats:
