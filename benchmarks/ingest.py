@@ -128,6 +128,8 @@ def measure(folder: Path, repeats: int) -> dict[str, Timing]:
             timings[label].append(in_fresh_process(job, folder))
             if job is with_prodromal and repeat == 0:
                 in_fresh_process(check, folder)
+        if len(list((folder / "warehouse" / "releases").iterdir())) > 1:
+            sys.exit("The second ingest built a release. Was the code edited during the run?")
     return {
         label: Timing(*map(statistics.median, zip(*runs, strict=True)))
         for label, runs in timings.items()
