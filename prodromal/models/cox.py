@@ -92,16 +92,20 @@ def _split_outcome(y: Any) -> tuple[Floats, Flags]:
 
 def _read_matrix(X: Any) -> tuple[Floats, list[str]]:
     """X as finite floats, and what to call each column in an error."""
-    matrix = np.asarray(X.tolist() if isinstance(X, np.ma.MaskedArray) else X)
-    if matrix.ndim != 2 or 0 in matrix.shape:
-        raise ValueError(f"X must have rows and columns but has shape {matrix.shape}.")
-    headers = getattr(X, "column_names", getattr(X, "columns", range(matrix.shape[1])))
-    names = [f"column {header!r}" for header in headers]
-    if matrix.dtype.kind not in "biuf" or not np.isfinite(matrix).all():
-        matrix = np.column_stack(
-            [numbers(f"X, {n}", c) for n, c in zip(names, matrix.T, strict=True)]
-        )
-    return np.require(matrix, np.float64, ["C", "W"]), names
+    headers = getattr(X, "column_names", getattr(X, "columns", None))
+    if headers is None:
+        matrix = np.asarray(X.tolist() if isinstance(X, np.ma.MaskedArray) else X)
+        shape = matrix.shape
+    else:
+        shape = X.shape
+    if len(shape) != 2 or 0 in shape:
+        raise ValueError(f"X must have rows and columns but has shape {shape}.")
+    names = [f"column {header!r}" for header in (range(shape[1]) if headers is None else headers)]
+    if headers is None and matrix.dtype.kind in "biuf" and np.isfinite(matrix).all():
+        return np.require(matrix, np.float64, ["C", "W"]), names
+    columns = matrix.T if headers is None else [X[header] for header in headers]
+    checked = [numbers(f"X, {name}", column) for name, column in zip(names, columns, strict=True)]
+    return np.column_stack(checked), names
 
 
 @kernel

@@ -13,6 +13,8 @@ from prodromal.stats.errors import NotEstimableError
 from prodromal.stats.inputs import Floats, Integers
 from prodromal.stats.timeline import Timeline
 
+# The solver holds a dense predictor × predictor matrix.
+MAX_PREDICTORS = 2000
 MAX_STEPS = 200
 MAX_HALVINGS = 40
 MAX_SWEEPS = 400
@@ -32,6 +34,11 @@ def solve_path(
 
     A fit ends when a step moves no coefficient by `tolerance` per standard deviation.
     """
+    if len(x) > MAX_PREDICTORS:
+        raise ValueError(
+            f"The model has {len(x):,} predictors but may have at most {MAX_PREDICTORS:,}. "
+            "Check that rows are participants, or screen the predictors first."
+        )
     rows = len(timeline.order)
     path, solved = _newton_path(
         x, timeline.start, timeline.stop, penalties * rows, l1_ratio, tolerance

@@ -10,8 +10,7 @@ from prodromal.stats.timeline import sort_follow_up
 def censoring_weights(time: Column, event: Column) -> Floats:
     """Inverse-probability-of-censoring weights: 1/G(t−) for an event at t, 0 for a censoring.
 
-    These are R's `rttright` weights, scaled to sum to the number of rows when the last time is an
-    event's.
+    These are R's `rttright` weights, multiplied by the number of rows.
     """
     times, events = outcome(time, event)
     timeline = sort_follow_up(times, events)

@@ -9,6 +9,8 @@ from prodromal.stats.errors import NotEstimableError
 from prodromal.stats.inputs import Column, Floats, Integers, labels, numbers, outcome
 from prodromal.stats.timeline import TIE_TOLERANCE, sort_follow_up
 
+MAX_GROUPS = 1000
+
 
 @dataclass(frozen=True)
 class SurvivalCurve:
@@ -69,6 +71,11 @@ def log_rank(time: Column, event: Column, group: Column) -> LogRank:
     """
     times, events = outcome(time, event)
     names, membership = labels("group", group, rows=len(times))
+    if len(names) > MAX_GROUPS:
+        raise ValueError(
+            f"group has {len(names):,} labels but may have at most {MAX_GROUPS:,}. "
+            "Cut a continuous variable into groups first."
+        )
     timeline = sort_follow_up(times, events).at_events()
     total, failing = timeline.stop, timeline.events
     in_order = membership[timeline.order]

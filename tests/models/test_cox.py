@@ -209,6 +209,7 @@ def test_bad_use_is_explained():
         (ElasticNetCox(l1_ratio=2), (x, y), "l1_ratio is 2"),
         (ElasticNetCox(), (x, y["time"]), "structured array"),
         (ElasticNetCox(), (x[1:], y), "X has 299 rows but y has 300"),
+        (ElasticNetCox(), (np.tile(x, 400), y), "2,400 predictors"),
         (ElasticNetCox(), (x[:, 0], y), "rows and columns"),
         (ElasticNetCox(), (x[~y["event"]], y[~y["event"]]), "no events"),
     ]:

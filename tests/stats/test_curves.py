@@ -69,6 +69,11 @@ def test_log_rank_needs_an_event_and_two_groups(event, group):
         log_rank([1, 2, 3], event, list(group))
 
 
+def test_a_continuous_group_is_refused():
+    with pytest.raises(ValueError, match="2,000 labels"):
+        log_rank(range(2000), np.ones(2000), range(2000))
+
+
 @pytest.mark.parametrize("group", [["a", None, "b"], ["a", np.nan, "b"], [1, np.nan, 2]])
 def test_a_missing_group_is_refused(group):
     with pytest.raises(ValueError, match=r"group\[1\] is missing"):
