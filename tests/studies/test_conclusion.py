@@ -2,8 +2,9 @@
 
 import pytest
 
+from prodromal.pipelines.report.numbers import Result
 from prodromal.pipelines.studies.results import Results
-from prodromal.pipelines.studies.survival.report.conclusion import conclude
+from prodromal.pipelines.studies.survival.report.conclusion import conclude, judge_contrast
 
 GAIN = (0.03, 0.01, 0.05)
 VAGUE = (0.005, -0.02, 0.03)
@@ -11,7 +12,7 @@ NOTHING = (-0.001, -0.004, 0.003)
 FALL = (-0.005, -0.03, 0.02)
 
 
-def conclusion(availability, beyond, among, p):
+def conclusion(availability, beyond, among, p, splits=None):
     results = Results()
     results.add("a.measured.count", 400)
     results.add("a.measured.share", 0.25)
@@ -19,6 +20,7 @@ def conclusion(availability, beyond, among, p):
         "availability": availability,
         "values_beyond_availability": beyond,
         "among_measured": among,
+        "availability.other_splits.median": splits and (splits,),
         "permutation.p": p and (p,),
     }
     for key, figures in found.items():
@@ -57,6 +59,29 @@ def test_the_verdict_on_the_values(beyond, among, p, verdict):
     ],
 )
 def test_the_verdict_on_availability(availability, words):
-    headline, text = conclusion(availability, GAIN, GAIN, 0.001)
+    headline, _, text = conclusion(availability, GAIN, GAIN, 0.001)
     assert words in text
     assert headline.startswith("Who was measured predicts") == (availability == GAIN)
+
+
+def test_a_gain_from_availability_that_other_splits_do_not_bear_out_is_not_claimed():
+    headline, _, text = conclusion(GAIN, GAIN, GAIN, 0.001, splits=0.005)
+    assert headline.startswith("The values")
+    assert "cannot tell whether availability matters" in text
+
+
+@pytest.mark.parametrize(
+    ("gain", "splits", "verdict"),
+    [
+        (GAIN, None, "Adding X improved"),
+        (GAIN, 0.025, "Adding X improved"),
+        (GAIN, 0.005, "depends on the split"),
+        (VAGUE, 0.03, "depends on the split"),
+        (VAGUE, 0.0, "did not clearly improve"),
+        ((-0.015, -0.027, -0.004), -0.002, "did not clearly improve"),
+        ((-0.015, -0.027, -0.004), -0.015, "worsened"),
+    ],
+)
+def test_a_contrast_is_clear_only_if_other_splits_agree(gain, splits, verdict):
+    median = None if splits is None else Result(splits)
+    assert verdict in judge_contrast("adding X", Result(*gain), median)

@@ -9,6 +9,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Rectangle
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from prodromal.pipelines.report.numbers import Result, count, interval
@@ -57,6 +58,9 @@ def save(draw: Callable[[], Canvas], stem: Path, *, simulated: bool) -> bytes:
         if simulated:
             corner = (1 - 0.05 / WIDTH, 0.04 / figure.get_figheight())
             figure.text(*corner, "simulated data", color=VERMILION, ha="right", va="bottom")
+        for text in figure.findobj(Text):
+            # A ligature makes the PDF embed its font twice, which is the slowest step here.
+            text.set_fontfeatures(["-liga"])
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None})
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
@@ -94,8 +98,8 @@ def forest(*forests: Forest) -> Canvas:
     top = 0.0
     for letter, spec in zip("ABCDEFGH", forests, strict=False):
         height = ROW_HEIGHT * len(spec.rows)
-        axes = panel(figure, 2.95, top + above, 2.0, height)
-        title = f"{letter}  {spec.title}" if len(forests) > 1 else spec.title
+        axes = panel(figure, 2.84, top + above, 2.47, height)
+        title = f"{letter}. {spec.title}" if len(forests) > 1 else spec.title
         _draw_forest(axes, spec._replace(title=title))
         top += above + height + below
     return figure
@@ -110,20 +114,18 @@ def _draw_forest(axes: Axes, spec: Forest) -> None:
         axes.axvline(spec.null, **DASHED)
     axes.set(ylim=(len(results) - 0.5, -0.5), yticks=[], xlabel=spec.axis)
     axes.margins(x=0.08)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.spines["left"].set_visible(False)
 
     beside = axes.get_yaxis_transform()
 
-    def write(row: float, cells: tuple[str, str, str], weight: str = "normal") -> None:
-        for x, align, cell in zip(
-            (-1.44, 1.29, 2.0), ("left", "right", "right"), cells, strict=True
-        ):
-            axes.text(x, row, cell, transform=beside, ha=align, va="center", weight=weight)
+    def write(row: float, label: str, figures: str, weight: str = "normal") -> None:
+        axes.text(-1.12, row, label, transform=beside, va="center", weight=weight)
+        axes.text(1.66, row, figures, transform=beside, va="center", ha="right", weight=weight)
 
-    write(-1.1, (spec.title, "Events", "Estimate (95% CI)"), "bold")
+    write(-1.1, spec.title, "Estimate (95% CI)", "bold")
     for row, label, result in zip(rows, labels, results, strict=True):
-        write(row, (shortened(label, 50), count(result.events), interval(result)))
+        write(row, shortened(label, 46), interval(result))
 
 
 def flow(steps: Sequence[tuple[str, float, float]], outcome: str) -> Canvas:

@@ -52,6 +52,11 @@ def span(result: Result, digits: int = 3) -> str:
     return " to ".join(number(limit, digits) for limit in result.limits)
 
 
+def extent(values: list[float]) -> str:
+    """The lowest to the highest of several estimates."""
+    return " to ".join(dict.fromkeys(number(end(values)) for end in (min, max)))
+
+
 def interval(result: Result | None, digits: int = 3) -> str:
     """For a table: "0.078 (0.050 to 0.106)", or as much of that as is known."""
     if result is None:

@@ -27,10 +27,9 @@ def data_sources(page: Page, study: Study, release: Release, results: Results) -
     ]
     header = ["Table", "File", "Downloaded", "Rows"]
     table = Table("sources", "Source tables of the release.", header, rows, text_columns=3)
-    section = page.section("Methods", "Data")
-    section.say(
-        f"The analysis read warehouse release {release.id}, built from the files in "
-        f"{section.show(table)}.",
+    cited = page.section("Supplement", "Source tables").show(table)
+    page.section("Methods", "Data").say(
+        f"The analysis read warehouse release {release.id}, built from the files in {cited}.",
         "They hold simulated data." if release.simulated else study.credit,
     )
 

@@ -27,7 +27,7 @@ class Release:
     def origin(self) -> str:
         if self.simulated:
             return "simulated data"
-        return "ADNI data" if self.source == "adni" else f"data from the {self.source} source"
+        return "ADNI data" if self.source == "adni" else f"cohort data ({self.source} source)"
 
 
 def describe_release(connection: DuckDBPyConnection) -> Release:

@@ -39,10 +39,11 @@ class Reproduction:
     @property
     def summary(self) -> str:
         if self.differences:
-            return f"Not reproduced on release {self.release}: {len(self.differences):,} differ."
+            found = len(self.differences)
+            return f"Not reproduced on release {self.release}. Differences found: {found:,}."
         return (
             f"Reproduced on release {self.release}: {self.results:,} results, {self.predictions:,} "
-            f"predictions and the fitted models agree within a tolerance of {TOLERANCE:g}."
+            f"predictions and the fitted models agree to within {TOLERANCE:g}."
         )
 
 
@@ -121,19 +122,19 @@ def _prediction_differences(recorded: pl.DataFrame, again: pl.DataFrame) -> Iter
         return
     for old, new in zip(recorded, again, strict=True):
         if old.dtype.is_float():
-            same = np.isclose(old, new, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True)
+            same = np.isclose(old, new, rtol=0, atol=TOLERANCE, equal_nan=True)
         else:
             same = old.eq_missing(new).to_numpy()
         if not same.all():
-            yield f"predictions.parquet: {old.name} differs in {np.sum(~same):,} rows."
+            yield f"predictions.parquet: {old.name} differs in {np.sum(~same):,} of its rows."
 
 
 def _same(old: Any, new: Any) -> bool:
-    """Equality of JSON-like values: whole numbers and text exactly, others within tolerance."""
+    """Equality of JSON-like values: floats within the tolerance, all else exactly."""
     if isinstance(old, dict) and isinstance(new, dict):
         return old.keys() == new.keys() and all(_same(old[key], new[key]) for key in old)
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(map(_same, old, new))
-    if isinstance(old, float) and isinstance(new, float) and not new.is_integer():
-        return bool(np.isclose(old, new, rtol=TOLERANCE, atol=TOLERANCE))
+    if isinstance(old, float) and isinstance(new, float):
+        return abs(old - new) <= TOLERANCE
     return bool(old == new)

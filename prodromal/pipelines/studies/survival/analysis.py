@@ -41,7 +41,6 @@ def analyse(protocols: Mapping[str, SurvivalStudy], job: Job) -> Analysis:
         message = f"Auditing {settings.label or name}, with {settings.permutations:,} permutations"
         with job.stage(f"audit.{name}", message):
             audit(results, name, fitter, cohorts)
-    # Last, because a second set of cohorts replaces the first one's temporary tables.
     for name, other in others:
         prefix = f"protocol.{name}"
         with job.stage(prefix, f"Repeating the main contrasts under the {name} protocol"):
@@ -106,8 +105,8 @@ def _sensitivity(results: Results, name: str, fitter: Fitter, cohorts: Cohorts) 
     contrast = fitter.study.contrast_of(settings)
     with results.attempt(key, settings.label or name):
         fitter = fitter.on(cohorts.select(settings.cohort, settings.where, settings.event_at))
-        if "era" in settings.add and fitter.cohort.frame["era"].null_count():
-            raise NotEstimableError("The source has no calendar dates.")
+        fitter.require_events()
+        fitter.cohort.require(settings.add)
         fits = {
             model: fitter.cross_validate(fitter.model_inputs(model, settings.add))
             for model in sides(contrast)

@@ -9,8 +9,14 @@ from prodromal import models
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival import describe
 from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP, Cohort, Cohorts
-from prodromal.pipelines.studies.survival.fitting import Fitter, record, record_undefined
-from prodromal.pipelines.studies.survival.settings import Audit, CohortSettings, distinct
+from prodromal.pipelines.studies.survival.fitting import (
+    Fitter,
+    Inputs,
+    record,
+    record_splits,
+    record_undefined,
+)
+from prodromal.pipelines.studies.survival.settings import Audit, CohortSettings
 from prodromal.pipelines.studies.survival.words import GAINS
 from prodromal.stats import NotEstimableError, compare_c
 from prodromal.stats.inputs import Flags
@@ -28,6 +34,8 @@ def audit(results: Results, name: str, fitter: Fitter, cohorts: Cohorts) -> None
             results.skip(f"{key}.{part}", f"{title}: {GAINS.get(part, part + ' test')}", reason)
         if found.permutation:
             _record_permutation(results, f"{key}.permutation", found.permutation, cohort)
+        if study.validation.repeats and "availability" not in found.skipped:
+            _availability_on_other_splits(results, key, fitter, settings, found.measured)
     if key in results.skipped:
         return
 
@@ -48,12 +56,28 @@ def audit(results: Results, name: str, fitter: Fitter, cohorts: Cohorts) -> None
             _decompose(results, window, other, settings.model_copy(update={"permutations": 0}))
 
 
+def _reference(fitter: Fitter, settings: Audit) -> Inputs:
+    indicators = fitter.study.models[settings.reference].indicators
+    return fitter.inputs(fitter.study.reference_of(settings), indicators=indicators)
+
+
+def _availability_on_other_splits(
+    results: Results, key: str, fitter: Fitter, settings: Audit, measured: Flags
+) -> None:
+    """The values have the permutation test as a check on a lucky split; availability has this."""
+    reference, flag = _reference(fitter, settings), "(unmeasured)"
+    informed = reference._replace(
+        data=reference.data | {flag: (~measured).astype(float)},
+        design=replace(reference.design, values=[*reference.design.values, flag]),
+    )
+    gains = fitter.c_on_other_splits(informed) - fitter.c_on_other_splits(reference)
+    record_splits(results, f"{key}.availability.other_splits", gains, fitter.cohort.size)
+
+
 def _decompose(results: Results, key: str, fitter: Fitter, settings: Audit) -> models.Audit:
     study, cohort = fitter.study, fitter.cohort
-    indicators = study.models[settings.reference].indicators
-    reference = fitter.inputs(study.reference_of(settings), indicators=indicators)
-    if absent := [p for p in distinct(settings.predictors) if not cohort.recorded(p).any()]:
-        raise NotEstimableError(f"Nobody in this cohort has {' or '.join(absent)}.")
+    reference = _reference(fitter, settings)
+    cohort.require(settings.predictors)
     block = fitter.inputs(settings.predictors, indicators=False).data
     found = models.audit_block(
         reference.data | block,
@@ -103,10 +127,7 @@ def _record_permutation(
 def _by_group(results: Results, key: str, cohort: Cohort, column: str, measured: Flags) -> None:
     """Pearson's test of whether the share measured differs between groups, with Cramér's V."""
     _require_both(measured)
-    if not cohort.recorded(column).any():
-        raise NotEstimableError(
-            "The source has no calendar dates." if column == "era" else "The source has no sites."
-        )
+    cohort.require([column])
     groups = {k: rows for k, rows in cohort.levels(column).items() if rows.sum() >= SMALLEST_GROUP}
     if len(groups) < 2:
         raise NotEstimableError(f"Fewer than two {column}s have {SMALLEST_GROUP} people or more.")

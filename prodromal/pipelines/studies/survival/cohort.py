@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import TypedDict
+from uuid import uuid4
 
 import duckdb
 import polars as pl
@@ -14,6 +15,7 @@ from prodromal.errors import InputError, near_matches
 from prodromal.pipelines.quoting import identifier, literal
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.survival.settings import CohortSettings, SurvivalStudy
+from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags, Floats
 
 # No summary describes fewer people than this, so that none stands for an individual.
@@ -61,6 +63,14 @@ class Cohort:
     def recorded(self, name: str) -> Flags:
         return self.frame[name].is_not_null().to_numpy()
 
+    def require(self, names: list[str]) -> None:
+        """Refuse an analysis of variables that nobody has."""
+        absent = [name for name in names if not self.recorded(name).any()]
+        if "era" in absent:
+            raise NotEstimableError("The source has no calendar dates.")
+        if absent:
+            raise NotEstimableError(f"Nobody in this cohort has {' or '.join(absent)} recorded.")
+
     def is_category(self, name: str) -> bool:
         return self.frame[name].dtype == pl.String
 
@@ -69,7 +79,7 @@ class Cohort:
 
     def levels(self, name: str) -> dict[str, Flags]:
         """Who is in each level of a text column. Levels too small to show are pooled."""
-        column = self.frame[name]
+        column = self.frame[name].cast(pl.String)
         counts = column.drop_nulls().value_counts(name="people of this level").sort(name)
         shown = [level for level, people in counts.iter_rows() if people >= SMALLEST_GROUP]
         levels = {level: column.eq_missing(level).to_numpy() for level in shown}
@@ -116,32 +126,39 @@ class Cohorts:
     def _screening(self, settings: CohortSettings) -> str:
         """The name of a temporary table of everyone, screened under `settings`."""
         if settings not in self._tables:
-            name = self._tables[settings] = f"study_screening_{len(self._tables)}"
+            name = self._tables[settings] = f"study_{uuid4().hex}"
             chosen = settings.model_dump(exclude_none=True).items()
             arguments = ", ".join(f"{key} := {literal(value)}" for key, value in chosen)
             self._connection.execute(
-                f"create or replace temp table {name} as from landmark_screening({arguments})"
+                f"create temp table {name} as from landmark_screening({arguments})"
             )
         return self._tables[settings]
 
     def _members(self, settings: CohortSettings) -> duckdb.DuckDBPyRelation:
+        """The people who pass screening, with their era and the variables anchored on demand."""
+        screening = self._screening(settings)
+        wanted = f"{literal(self._anchored)}::varchar[]"
         values = "".join(
             f", any_value(value) filter (variable = {literal(name)}) as {identifier(name)}"
             for name in self._anchored
         )
-        return self._connection.sql(f"""
+        self._connection.execute(f"""
+            create temp table if not exists {screening}_members as
             with study_members as (
                 select * exclude (criteria, exclusion), {self._era()} as era
-                from {self._screening(settings)}
+                from {screening}
                 where exclusion is null
             )
-            from study_members
+            select * from (
+                select columns(lambda name: not list_contains({wanted}, name)) from study_members
+            )
             left join (
                 select participant_id {values}
-                from cohort_values('study_members', {literal(self._anchored)}::varchar[])
+                from cohort_values('study_members', {wanted})
                 group by participant_id
             ) using (participant_id)
         """)
+        return self._connection.table(f"{screening}_members")
 
     def _era(self) -> str:
         """SQL for the band of calendar years in which someone entered."""
@@ -177,7 +194,10 @@ class Cohorts:
             wanted.add(name)
         for _, where in self._conditions():
             wanted |= known & set(re.findall(r"\w+", where.lower()))
-        return sorted(wanted - set(self._columns) - {"era"})
+        # The cohort anchors the variables that it dates. Where another of its columns has a
+        # variable's name, as a survey's own `race` or `ecog_mean` may, the variable is meant.
+        own = {n for n in usable if n not in self._release.labels or f"{n}_date" in self._columns}
+        return sorted(wanted - own)
 
     def _names(self) -> Iterator[tuple[str, str]]:
         study = self._study

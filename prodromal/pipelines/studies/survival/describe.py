@@ -34,7 +34,12 @@ def describe_cohort(results: Results, cohort: Cohort, release: Release) -> None:
     results.add("cohort.no_follow_up", np.sum((years == 0) & ~cohort.event), **cohort.size)
     record_median(results, "cohort.years_to_event.median", years[cohort.event])
     record_median(results, "cohort.years_to_censoring.median", years[~cohort.event])
-    by_diagnosis = frame["event_diagnosis"].drop_nulls().value_counts().sort("event_diagnosis")
+    by_diagnosis = (
+        frame["event_diagnosis"]
+        .drop_nulls()
+        .value_counts()
+        .sort("count", "event_diagnosis", descending=True)
+    )
     for diagnosis, events in by_diagnosis.iter_rows():
         results.add(results.label("cohort.events_by_diagnosis", diagnosis, diagnosis), events)
     if sites := frame["site"].drop_nulls().n_unique():

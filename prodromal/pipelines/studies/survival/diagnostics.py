@@ -8,10 +8,10 @@ import numpy as np
 from prodromal.models import schoenfeld_test
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, SMALLEST_GROUP
-from prodromal.pipelines.studies.survival.fitting import Fitter
+from prodromal.pipelines.studies.survival.fitting import Fitter, record_splits
 from prodromal.pipelines.studies.survival.settings import distinct, sides
 from prodromal.pipelines.studies.survival.words import RISK_GROUPS, STEPS_PER_TICK
-from prodromal.stats import NotEstimableError, harrell_c, kaplan_meier, log_rank
+from prodromal.stats import NotEstimableError, kaplan_meier, log_rank
 
 MAX_RESIDUAL_GROUPS = 8
 MAX_TICKS = 8
@@ -22,25 +22,23 @@ def stability(results: Results, fitter: Fitter) -> None:
     """Each contrast again, on other random splits into folds."""
     study, cohort = fitter.study, fitter.cohort
     contrasts = [contrast for contrast in study.contrasts if f"harrell.{contrast}" in results]
-    repeats = range(1, study.validation.repeats + 1)
-    c = {}
-    for name in distinct([name for contrast in contrasts for name in sides(contrast)]):
-        inputs = fitter.model_inputs(name)
-        risks = (fitter.cross_validate(inputs, repeat).risk for repeat in repeats)
-        c[name] = np.array([harrell_c(cohort.time, cohort.event, risk).c for risk in risks])
+    models = distinct([name for contrast in contrasts for name in sides(contrast)])
+    c = {name: fitter.c_on_other_splits(fitter.model_inputs(name)) for name in models}
     for contrast in contrasts:
         model, reference = sides(contrast)
         key, gains = results.label("stability", contrast, contrast), c[model] - c[reference]
-        results.add(f"{key}.median", *np.quantile(gains, [0.5, 0.25, 0.75]), **cohort.size)
-        results.add(f"{key}.positive", np.sum(gains > 0), **cohort.size)
+        record_splits(results, key, gains, cohort.size)
+        results.add(f"{key}.positive", int((gains > 0).sum()), **cohort.size)
         results.add(f"{key}.splits", len(gains), **cohort.size)
-        for repeat, gain in zip(repeats, gains, strict=True):
+        for repeat, gain in enumerate(gains, start=1):
             results.add(results.label(f"{key}.split", repeat, ""), gain, **cohort.size)
 
 
 def proportional_hazards(results: Results, fitter: Fitter, model: str) -> None:
     size = fitter.cohort.size
-    test = schoenfeld_test(*fitter.model_inputs(model), fitter.study.schoenfeld.penalty)
+    inputs = fitter.model_inputs(model)
+    columns = dict(zip(inputs.design.terms, inputs.design.matrix(inputs.data), strict=True))
+    test = schoenfeld_test(*inputs, fitter.study.schoenfeld.penalty)
     results.add(f"schoenfeld.{model}.global.chi2", test.global_chi2, **size)
     results.add(f"schoenfeld.{model}.global.p", test.global_p_value, **size)
     groups = min(MAX_RESIDUAL_GROUPS, size["events"] // SMALLEST_GROUP)
@@ -48,9 +46,12 @@ def proportional_hazards(results: Results, fitter: Fitter, model: str) -> None:
         key = results.label(f"schoenfeld.{model}.term", term, term)
         results.add(f"{key}.chi2", test.chi2[j], **size)
         results.add(f"{key}.p", test.p_values[j], **size)
-        results.add(f"{key}.coefficient", test.coefficients[j], **size)
-        if groups < 2:
+        # The residuals of a term that sets only a few people apart would trace those people.
+        values = columns[term][~np.isnan(columns[term])]
+        apart = len(values) - np.unique_counts(values).counts.max()
+        if groups < 2 or apart < SMALLEST_GROUP:
             continue
+        results.add(f"{key}.mean_residual", test.scaled[:, j].mean(), **size)
         for position, residuals in enumerate(np.array_split(test.scaled[:, j], groups), start=1):
             mean = residuals.mean()
             margin = 1.96 * test.scaled[:, j].std(ddof=1) / np.sqrt(len(residuals))

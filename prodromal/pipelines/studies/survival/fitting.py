@@ -8,12 +8,12 @@ import numpy as np
 
 from prodromal.errors import InputError
 from prodromal.models import CrossValidated, CVSettings, Design, nested_cv
-from prodromal.pipelines.report.numbers import listed
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import Cohort, Size
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, distinct, sides
 from prodromal.pipelines.studies.survival.words import INDICATOR_SUFFIX
-from prodromal.stats import Estimate, NotEstimableError, compare_c
+from prodromal.stats import Estimate, NotEstimableError, compare_c, harrell_c
+from prodromal.stats.compute import map_threads
 from prodromal.stats.inputs import Floats
 
 MAX_LEVELS = 200
@@ -57,22 +57,33 @@ class Fitter:
         """Columns and terms for `predictors`, less the optional ones that nobody has."""
         cohort, missing = self.cohort, self.study.missing
         self.require_events()
-        absent = [name for name in distinct(predictors) if not cohort.recorded(name).any()]
-        needed = [name for name in absent if name not in missing.optional]
-        if needed or set(absent) == set(predictors):
-            raise NotEstimableError(f"Nobody in this cohort has {listed(needed or absent)}.")
+        kept = [
+            name
+            for name in distinct(predictors)
+            if name not in missing.optional or cohort.recorded(name).any()
+        ]
+        cohort.require(kept or predictors)
         sharing = {name: group for group, names in missing.shared.items() for name in names}
         data: dict[str, Floats] = {}
         gaps: dict[str, list[str]] = {}
-        for name in (name for name in distinct(predictors) if name not in absent):
+        for name in kept:
             columns = self._columns(name)
             data |= columns
             if indicators and name not in missing.no_indicator and not cohort.recorded(name).all():
                 gaps.setdefault(sharing.get(name, name) + INDICATOR_SUFFIX, []).extend(columns)
         return Inputs(data, cohort.time, cohort.event, Design(list(data), gaps))
 
-    def cross_validate(self, inputs: Inputs, repeat: int = 0) -> CrossValidated:
-        return nested_cv(*inputs, self.settings(repeat), threads=self.threads)
+    def cross_validate(self, inputs: Inputs) -> CrossValidated:
+        return nested_cv(*inputs, self.settings(), threads=self.threads)
+
+    def c_on_other_splits(self, inputs: Inputs) -> Floats:
+        """Held-out Harrell's C for each of the study's other random splits into folds."""
+
+        def c(repeat: int) -> float:
+            risk = nested_cv(*inputs, self.settings(repeat), threads=1).risk
+            return harrell_c(inputs.time, inputs.event, risk).c
+
+        return np.array(map_threads(c, range(1, self.study.validation.repeats + 1), self.threads))
 
     def compare(
         self,
@@ -125,6 +136,10 @@ class Fitter:
 
 def record(results: Results, key: str, estimate: Estimate, size: Size) -> None:
     results.add(key, estimate.estimate, estimate.low, estimate.high, **size)
+
+
+def record_splits(results: Results, key: str, gains: Floats, size: Size) -> None:
+    results.add(f"{key}.median", *np.quantile(gains, [0.5, 0.25, 0.75]), **size)
 
 
 def record_undefined(results: Results, key: str, draws: int) -> None:

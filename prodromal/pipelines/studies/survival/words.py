@@ -20,12 +20,12 @@ METRICS = {"harrell": "Harrell's C", "uno": "Uno's C"}
 # Columns of the cohort that are not variables of the warehouse.
 COLUMN_LABELS = {
     "age": "Age, years",
-    "female": "Female",
+    "female": "Female sex",
     "education": "Education, years",
     "apoe4": "APOE ε4 alleles",
     "apoe4_carrier": "APOE ε4 carrier",
     "ecog_mean": "ECog dyadic mean",
-    "ecog_gap": "ECog gap (informant − self)",
+    "ecog_gap": "ECog gap, informant minus self",
     "dyad_available": "Both ECog reports",
     "race": "Race",
     "ethnicity": "Ethnicity",

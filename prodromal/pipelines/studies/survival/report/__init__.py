@@ -8,6 +8,7 @@ from prodromal.pipelines.studies import provenance
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.report import audit, checks, discrimination, methods
+from prodromal.pipelines.studies.survival.report.conclusion import judge_contrast
 from prodromal.pipelines.studies.survival.report.evidence import Evidence, versus
 from prodromal.pipelines.studies.survival.report.participants import participants
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
@@ -51,7 +52,8 @@ def _findings(page: Page, evidence: Evidence) -> None:
             for name in evidence.fitted
         ]
     audited = [name for name in study.audit if f"audit.{name}" not in results.skipped]
-    page.findings += [audit.conclusion(evidence, name) for name in audited]
+    conclusions = [audit.conclusion(evidence, name) for name in audited]
+    page.findings += [(found.headline, found.summary) for found in conclusions]
     for contrast in study.contrasts[:1]:
         for name in evidence.other_protocols:
             if gain := results.get(f"protocol.{name}.harrell.{contrast}"):
@@ -63,17 +65,19 @@ def _findings(page: Page, evidence: Evidence) -> None:
 
 def _contrast(evidence: Evidence, contrast: str) -> tuple[str, str]:
     (model, reference), gain = sides(contrast), evidence.results[f"harrell.{contrast}"]
-    low, high = gain.limits
-    verb = "improved" if low > 0 else "worsened" if high < 0 else "did not clearly improve"
-    if added := evidence.added(contrast):
-        lead = f"Adding {evidence.nouns(added)} {verb} discrimination."
-    else:
-        lead = f"{model} {verb} discrimination, compared with {reference}."
+    median = evidence.results.get(f"stability.{contrast}.median")
+    added = evidence.added(contrast)
+    change = f"adding {evidence.nouns(added)}" if added else f"moving from {reference} to {model}"
+    lead = judge_contrast(change, gain, median)
     before, after = (number(evidence.value(f"harrell.{name}")) for name in (reference, model))
-    return lead, (
-        f"Held-out Harrell's C was {before} for {reference} and {after} for {model}, a difference "
-        f"of {with_ci(gain)}."
+    label = evidence.study.models[reference].label if contrast == evidence.contrasts[0] else ""
+    text = (
+        f"Held-out Harrell's C went from {before} in {reference}{f' ({label})' if label else ''} "
+        f"to {after} in {model}, a difference of {with_ci(gain)}."
     )
+    if median:
+        text += f" Over other splits into folds, its median was {number(median.estimate)}."
+    return lead, text
 
 
 def _cautions(page: Page, evidence: Evidence) -> None:

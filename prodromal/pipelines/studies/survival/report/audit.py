@@ -6,6 +6,7 @@ from prodromal.pipelines.report import figures
 from prodromal.pipelines.report.figures import Forest
 from prodromal.pipelines.report.numbers import (
     count,
+    extent,
     interval,
     number,
     p_phrase,
@@ -67,14 +68,15 @@ def _gains(section: Section, details: Section, evidence: Evidence, name: str) ->
     section.say(
         f"Adding {block} to {reference} changed C by {with_ci(results[f'{key}.total'])} in all "
         f"({figure}).",
-        verdict.text,
+        verdict.reasoning,
         f"{count(partly)} people with only part of it count as not measured." if partly else "",
+        verdict.headline,
     )
     if test := results.get(f"{key}.permutation.p"):
         details.show(
             Figure(
                 f"audit_{name}_permutations",
-                f"The real values of {block} beside "
+                f"The observed values of {block} beside "
                 f"{count(evidence.value(f'{key}.permutation.shuffles'))} shuffles "
                 f"({p_phrase(test.estimate)}).",
                 partial(plots.permutations, results, f"{key}.permutation"),
@@ -99,9 +101,9 @@ def _follow_up(section: Section, evidence: Evidence, name: str) -> str:
         )
     if c := results.get(f"{key}.follow_up.c"):
         low, high = c.limits
-        verdict = "longer" if low > 0.5 else "less long" if high < 0.5 else "about as long"
+        verdict = "longer" if low > 0.5 else "shorter" if high < 0.5 else "not clearly different"
         sentences.append(
-            f"Allowing for events, measured people stayed under observation {verdict}: "
+            f"Allowing for events, observation of the people measured was {verdict}: "
             f"availability ranked the time to censoring with a C of {with_ci(c)}."
         )
     return " ".join(sentences)
@@ -155,11 +157,12 @@ def _windows(details: Section, evidence: Evidence, name: str) -> str:
     if len(widths) == 1:
         return ""
     shown = ("total", "availability", "values_beyond_availability")
-    rows = []
+    rows, found = [], []
     for days in widths:
         at = key if days == own else f"{key}.window_{days}"
-        row = [f"±{count(days)} days" + " (main)" * (days == own)]
+        row = [f"±{count(days)}" + " (main)" * (days == own)]
         if total := results.get(f"{at}.total"):
+            found.append(f"{at}.values_beyond_availability")
             share = percent(results[f"{at}.measured.share"].estimate)
             row += [count(total.n), count(total.events), share]
             row += [interval(results.get(f"{at}.{gain}")) for gain in shown]
@@ -169,9 +172,13 @@ def _windows(details: Section, evidence: Evidence, name: str) -> str:
     table = Table(
         f"audit_{name}_windows",
         f"The gain from {evidence.block(name)} with other measurement windows.",
-        ["Window", "N", "Events", "Measured", *(capitalised(GAINS[gain]) for gain in shown)],
+        ["Days", "N", "Events", "Measured", *(capitalised(GAINS[gain]) for gain in shown)],
         rows,
         "Differences in Harrell's C, with 95% intervals. The window also decides who is eligible, "
         "so the cohort is selected afresh for each row.",
     )
-    return f"{details.show(table)} repeats the audit with other measurement windows."
+    beyond = [results[at].estimate for at in found]
+    return (
+        f"Across measurement windows, the values beyond availability changed C by "
+        f"{extent(beyond)} ({details.show(table)})."
+    )

@@ -87,7 +87,7 @@ def _coefficients(page: Page, evidence: Evidence) -> str:
     table = Table(
         "coefficients",
         "Coefficients of each model, fitted to the whole cohort.",
-        ["Term", *models],
+        ["Term", *(f"Model {model}" for model in models)],
         rows,
         "Log hazard ratios per standard deviation, after imputation. The penalty shrinks them, so "
         "they are weights for prediction, not estimates of effects. The medians and scales that "
@@ -127,21 +127,22 @@ def _proportional_hazards(page: Page, evidence: Evidence) -> list[str]:
     for model in models:
         tested = results.members(f"schoenfeld.{model}.term")
         cited = [table]
-        if results.members(f"{tested[0][0]}.residuals"):
-            panels = [(key, evidence.term(term)) for key, term in tested]
+        panels = [(k, evidence.term(term)) for k, term in tested if f"{k}.mean_residual" in results]
+        if panels:
             figure = Figure(
                 f"schoenfeld_{model}",
                 f"Scaled Schoenfeld residuals of {model} over time.",
                 partial(plots.residuals, results, panels),
                 "Each point is the mean of an equal share of the events, in order of time, with "
                 "its 95% interval. Under proportional hazards the points follow the dashed line, "
-                "which is the coefficient.",
+                "their overall mean. Terms that single out very few people are not drawn.",
             )
             cited.append(section.show(figure))
         suspect = [term for key, term in tested if results[f"{key}.p"].estimate < LEVEL]
         overall = p_phrase(results[f"schoenfeld.{model}.global.p"].estimate)
         sentences.append(
             f"In {model}, the test of proportional hazards gave {overall} overall and flagged "
-            f"{evidence.nouns(suspect) or 'no term'} ({'; '.join(cited)})."
+            f"{listed([f'“{evidence.term(term)}”' for term in suspect]) or 'no term'} "
+            f"({'; '.join(cited)})."
         )
     return sentences

@@ -1,16 +1,39 @@
-"""The audit's conclusion in plain words. It follows from the results table by fixed rules."""
+"""Conclusions in plain words, which follow from the results table by fixed rules."""
 
 from typing import NamedTuple
 
-from prodromal.pipelines.report.numbers import Result, count, p_phrase, percent, with_ci
+from prodromal.pipelines.report.numbers import Result, count, number, p_phrase, percent, with_ci
 from prodromal.pipelines.studies.results import Results
+from prodromal.pipelines.studies.survival.report.evidence import capitalised
 
 LEVEL = 0.05
 
 
 class Conclusion(NamedTuple):
     headline: str
-    text: str
+    summary: str
+    reasoning: str
+
+
+def limits_on_both(gain: Result, splits: Result | None) -> tuple[list[float], list[float]]:
+    """The lower limits, then the upper, of a gain's interval as it is and moved to `splits`.
+
+    A bootstrap of held-out predictions does not see the luck of the split into folds, which can
+    be as large. A verdict must therefore also hold at the median of the other splits.
+    """
+    shifts = [0.0, splits.estimate - gain.estimate] if splits else [0.0]
+    low, high = gain.limits
+    return [low + shift for shift in shifts], [high + shift for shift in shifts]
+
+
+def judge_contrast(change: str, gain: Result, splits: Result | None) -> str:
+    lows, highs = limits_on_both(gain, splits)
+    if min(lows) <= 0 < max(lows):
+        return f"Whether {change} clearly improves discrimination depends on the split into folds."
+    verb = (
+        "improved" if min(lows) > 0 else "worsened" if max(highs) < 0 else "did not clearly improve"
+    )
+    return f"{capitalised(change)} {verb} discrimination."
 
 
 def conclude(results: Results, key: str, block: str, negligible: float) -> Conclusion:
@@ -18,6 +41,7 @@ def conclude(results: Results, key: str, block: str, negligible: float) -> Concl
     beyond = results[f"{key}.values_beyond_availability"]
     among = results.get(f"{key}.among_measured")
     availability = results.get(f"{key}.availability")
+    splits = results.get(f"{key}.availability.other_splits.median")
     test = results.get(f"{key}.permutation.p")
 
     detected = test.estimate <= LEVEL if test else beyond.limits[0] > 0
@@ -32,15 +56,15 @@ def conclude(results: Results, key: str, block: str, negligible: float) -> Concl
         values = f"the values of {block} carry information of their own"
     else:
         values = f"these data cannot tell whether the values of {block} add anything"
-    if availability and availability.limits[0] > 0:
+    if availability and min(limits_on_both(availability, splits)[0]) > 0:
         headline = f"Who was measured predicts the outcome; {values}."
     else:
-        headline = f"{values[0].upper()}{values[1:]}."
+        headline = f"{capitalised(values)}."
 
     sentences = [
         _who_was_measured(results, key),
-        _availability(availability, negligible) if availability else "",
-        f"{'Beyond that, the' if availability else 'The'} values changed C by {with_ci(beyond)}"
+        _availability(availability, splits, negligible) if availability else "",
+        f"{'Beyond it, the' if availability else 'The'} values changed C by {with_ci(beyond)}"
         + (
             f", and among only those measured by {with_ci(among)}."
             if among and availability
@@ -48,7 +72,13 @@ def conclude(results: Results, key: str, block: str, negligible: float) -> Concl
         ),
         _test(test, beyond, informative),
     ]
-    return Conclusion(headline, " ".join(filter(None, sentences)))
+    summary = (
+        f"Availability alone changed C by {with_ci(availability)}, and the values beyond it by "
+        if availability
+        else "Everyone was measured. The values changed C by "
+    ) + with_ci(beyond)
+    summary += f"; permutation {p_phrase(test.estimate)}." if test else "."
+    return Conclusion(headline, summary, " ".join(filter(None, sentences)))
 
 
 def _who_was_measured(results: Results, key: str) -> str:
@@ -58,15 +88,16 @@ def _who_was_measured(results: Results, key: str) -> str:
     return f"It was measured in {count(people.estimate)} people ({percent(share.estimate)})."
 
 
-def _availability(gain: Result, negligible: float) -> str:
-    low, high = gain.limits
-    if low > 0:
-        meaning = "a gain that reflects how the data were collected and may not hold elsewhere"
-    elif high < negligible:
-        meaning = "which is little or nothing"
+def _availability(gain: Result, splits: Result | None, negligible: float) -> str:
+    lows, highs = limits_on_both(gain, splits)
+    if min(lows) > 0:
+        meaning = "That gain reflects how the data were collected, and may not hold elsewhere."
+    elif max(highs) < negligible:
+        meaning = "So availability adds little or nothing."
     else:
-        meaning = "so we cannot tell whether availability matters"
-    return f"Knowing only who was measured changed C by {with_ci(gain)}, {meaning}."
+        meaning = "So we cannot tell whether availability matters."
+    others = f", and by a median of {number(splits.estimate)} on other splits" if splits else ""
+    return f"Knowing only who was measured changed C by {with_ci(gain)}{others}. {meaning}"
 
 
 def _test(test: Result | None, beyond: Result, informative: bool) -> str:
@@ -76,8 +107,8 @@ def _test(test: Result | None, beyond: Result, informative: bool) -> str:
     p = p_phrase(test.estimate)
     if test.estimate > LEVEL:
         clash = ", which the interval alone would have suggested" if clear else ""
-        return f"The real values did not clearly beat shuffled ones ({p}){clash}."
+        return f"The observed values did not clearly beat shuffled ones ({p}){clash}."
     if clear:
-        return f"The real values beat shuffled ones ({p})."
+        return f"The observed values beat shuffled ones ({p})."
     but = "the size of the gain in C is uncertain" if informative else "C did not rise"
-    return f"The real values beat shuffled ones ({p}), but {but}."
+    return f"The observed values beat shuffled ones ({p}), but {but}."

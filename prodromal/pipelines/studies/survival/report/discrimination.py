@@ -6,7 +6,15 @@ from typing import NamedTuple
 from prodromal.models.audit import GAINS as GAIN_SIDES
 from prodromal.pipelines.report import figures
 from prodromal.pipelines.report.figures import Forest
-from prodromal.pipelines.report.numbers import count, interval, listed, number, with_ci
+from prodromal.pipelines.report.numbers import (
+    Result,
+    count,
+    extent,
+    interval,
+    listed,
+    number,
+    with_ci,
+)
 from prodromal.pipelines.report.page import Figure, Page, Table
 from prodromal.pipelines.studies.survival.report.evidence import Evidence, capitalised, versus
 from prodromal.pipelines.studies.survival.settings import sides
@@ -46,7 +54,7 @@ def discrimination(page: Page, evidence: Evidence) -> None:
     section.say(
         f"Harrell's C on held-out participants was {listed(each)} ({table}; {figure}).",
         *(
-            f"{' differed from '.join(sides(c))} by {with_ci(results[f'harrell.{c}'])}"
+            f"Model {' differed from '.join(sides(c))} by {with_ci(results[f'harrell.{c}'])}"
             + (f", and in Uno's C by {with_ci(uno)}." if (uno := results.get(f"uno.{c}")) else ".")
             for c in evidence.contrasts
         ),
@@ -78,18 +86,23 @@ def sensitivity(page: Page, evidence: Evidence) -> None:
         table = _contrasts(evidence, "further_sensitivity", "Further sensitivity analyses.", extra)
         cited.append(page.section("Supplement", "Further sensitivity analyses").show(table))
     if varied:
-        gains = [results[row.difference] for row in varied]
-        unclear = [f"“{row.label}”" for row in varied if results[row.difference].limits[0] <= 0]
-        ends = dict.fromkeys(number(end(g.estimate for g in gains)) for end in (min, max))
+        gains = {f"“{row.label}”": results[row.difference] for row in varied}
         section.say(
             f"With the cohort, outcome or predictors changed, the primary contrast "
-            f"({versus(study.contrasts[0])}) was {' to '.join(ends)} ({'; '.join(cited)}).",
-            "Its interval stayed above zero throughout."
-            if not unclear
-            else "Its interval was never wholly above zero."
-            if len(unclear) == len(varied)
-            else f"Its interval was above zero except in {listed(unclear)}.",
+            f"({versus(study.contrasts[0])}) was {extent([g.estimate for g in gains.values()])} "
+            f"({'; '.join(cited)}).",
+            _where_above_zero(gains),
         )
+
+
+def _where_above_zero(gains: dict[str, Result]) -> str:
+    above = [label for label, gain in gains.items() if gain.limits[0] > 0]
+    others = [label for label in gains if label not in above]
+    if not above or not others:
+        return f"Its interval {'always' if above else 'never'} lay wholly above zero."
+    if len(others) < len(above):
+        return f"Its interval lay wholly above zero except for {listed(others)}."
+    return f"Its interval lay wholly above zero only for {listed(above)}."
 
 
 def protocols(page: Page, evidence: Evidence) -> None:
@@ -128,13 +141,14 @@ def _titled(evidence: Evidence, name: str) -> str:
 def _models(evidence: Evidence) -> Table:
     results, rows = evidence.results, []
     for name in evidence.study.main_models:
-        row = [name, capitalised(evidence.contents(name))]
+        row = [name, evidence.contents(name)]
         if c := results.get(f"harrell.{name}"):
             row += [count(c.n), count(c.events), interval(c), interval(results.get(f"uno.{name}"))]
             row += _published_cell(evidence, f"harrell.{name}")
         else:
             row.append(results.reason(f"model.{name}"))
         rows.append(row)
+    no_horizon = evidence.study.uno.tau_days is None
     header = ["Model", "Predictors", "N", "Events", "Harrell's C (95% CI)", "Uno's C (95% CI)"]
     return Table(
         "discrimination",
@@ -142,7 +156,10 @@ def _models(evidence: Evidence) -> Table:
         header + ["Published Harrell's C"] * evidence.has_published,
         rows,
         "C is the chance that, of two people, the one diagnosed first had the higher predicted "
-        f"risk; a coin toss scores a half. {_published_note(evidence)}",
+        "risk; a coin toss scores a half. Unless stated, a predictor with gaps brings an indicator "
+        "of whether it was measured. "
+        + ("With no horizon, Uno's C leans heavily on the last few events. " * no_horizon)
+        + _published_note(evidence),
         text_columns=2,
     )
 

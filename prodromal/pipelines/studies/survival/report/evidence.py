@@ -29,6 +29,19 @@ class Evidence:
         return [name for name in self.study.contrasts if f"harrell.{name}" in self.results]
 
     @property
+    def flow(self) -> list[tuple[str, float, float]]:
+        """Each step's criterion, and how many it excludes and leaves.
+
+        The gates are ADNI's, so elsewhere one that excludes nobody is not worth a mention.
+        """
+        results = self.results
+        steps = [
+            (label, results[f"{key}.excluded"].estimate, results[f"{key}.remaining"].estimate)
+            for key, label in results.members("flow")
+        ]
+        return steps[:1] + [step for step in steps[1:] if step[1] or self.release.source == "adni"]
+
+    @property
     def has_published(self) -> bool:
         published = self.study.published
         return published is not None and any(map(self.published, published.results))
@@ -55,8 +68,9 @@ class Evidence:
     def noun(self, variable: str) -> str:
         """A variable's name inside a sentence."""
         name = self.term(variable)
-        first_word = name.partition(" ")[0]
-        return name[0].lower() + name[1:] if first_word.istitle() and first_word.isalpha() else name
+        # Acronyms and proper names, such as "Isaacs Set Test", keep their capitals.
+        first, *others = (word.istitle() for word in name.split(" "))
+        return name[0].lower() + name[1:] if first and not any(others) else name
 
     def nouns(self, variables: list[str]) -> str:
         return listed([self.noun(variable) for variable in variables])
@@ -69,7 +83,7 @@ class Evidence:
         """A model's predictors, as "M2 + ECog dyadic mean"."""
         model = self.study.models[name]
         own = self.nouns(self.used(model.predictors))
-        text = " + ".join(filter(None, [model.extends, own]))
+        text = " + ".join(filter(None, [model.extends, own])) if model.extends else capitalised(own)
         return text if model.indicators else f"{text}, without missingness indicators"
 
     def added(self, contrast: str) -> list[str]:

@@ -13,11 +13,18 @@ def methods(page: Page, evidence: Evidence) -> None:
     section = page.section("Methods", "Design and analysis")
     section.say(_eligibility(evidence), _timing(evidence), _outcome(evidence))
     section.say(_models(evidence), _missing(evidence), _validation(evidence), _metrics(evidence))
+    if repeats := study.validation.repeats:
+        section.say(
+            f"The cross-validation was repeated on {count(repeats)} other splits into folds. We "
+            "call a contrast, or the gain from availability, clear only if its interval excludes "
+            "zero both as it stands and when moved to the median of those splits."
+        )
     section.say(*(_audit(evidence, name) for name in study.audit))
     page.section("Methods", "Limitations").say(
         "The models were validated within one cohort, and only for discrimination: calibration "
         "was not assessed. Bootstrap intervals hold the fitted models and the censoring weights "
-        "fixed, so they understate the uncertainty a little. Death is treated as censoring, and "
+        "fixed, so they leave out the luck of the split into folds and of the choice of penalty. "
+        "Death is treated as censoring, and "
         "an event is dated at the visit that found it. A missingness indicator describes how this "
         "cohort was observed, and may not carry over to another.",
         *study.notes,
@@ -29,7 +36,6 @@ def tripod(page: Page, evidence: Evidence) -> None:
     study, release, value, cite = evidence.study, evidence.release, evidence.value, page.cite
     answers = {
         "1": study.title,
-        "2": "The Findings give the participants, events and main results.",
         "5a": f"{capitalised(release.origin)}, release {release.id}: {cite('sources')}.",
         "6b": _eligibility(evidence),
         "7": "Each source file was checked against a contract of its columns, types and ranges. "
@@ -72,9 +78,10 @@ def tripod(page: Page, evidence: Evidence) -> None:
 
 
 def _eligibility(evidence: Evidence) -> str:
-    _, *criteria = (criterion for _, criterion in evidence.results.members("flow"))
+    criteria = [criterion for criterion, _, _ in evidence.flow[1:]]
     reasons = "; ".join(c[0].lower() + c[1:] if c[1].islower() else c for c in criteria)
-    return f"We studied {evidence.study.population}. The exclusions were, in order: {reasons}."
+    excluded = f"The exclusions were, in order: {reasons}." if reasons else "Nobody was excluded."
+    return f"We studied {evidence.study.population}. {excluded}"
 
 
 def _timing(evidence: Evidence) -> str:

@@ -18,17 +18,14 @@ from prodromal.pipelines.studies.survival.report.evidence import Evidence
 
 FOLLOW_UP = "Follow-up, years, median (IQR)"
 SUMMARY_NOTE = (
-    "Mean (SD), or n (%) of those with a value. "
+    "Mean (SD), or n (%) of those with a value. Follow-up runs to the event or censoring. "
     f"Nothing is summarised over fewer than {SMALLEST_GROUP} people."
 )
 
 
 def participants(page: Page, evidence: Evidence) -> None:
     results, value = evidence.results, evidence.value
-    steps = [
-        (label, results[f"{key}.excluded"].estimate, results[f"{key}.remaining"].estimate)
-        for key, label in results.members("flow")
-    ]
+    steps = evidence.flow
     flow = page.section("Supplement", "Flow of participants").show(
         Figure(
             "flow",
@@ -44,20 +41,21 @@ def participants(page: Page, evidence: Evidence) -> None:
         for key, label in results.members("cohort.events_by_diagnosis")
     ]
     unseen = value("cohort.no_follow_up")
-    to_event = results.get("cohort.years_to_event.median")
+    sites = value("cohort.sites") or 0
+    medians = [
+        f"{number(median.estimate, 1)} years to {end} (IQR {span(median, 1)})"
+        for name, end in {"event": "diagnosis", "censoring": "censoring"}.items()
+        if (median := results.get(f"cohort.years_to_{name}.median"))
+    ]
     section.say(
         f"Of {count(steps[0][2])} people in the warehouse, {count(value('cohort.participants'))} "
-        f"entered the analysis ({flow}; {table}).",
+        + (f"from {count(sites)} sites " if sites > 1 else "")
+        + f"entered the analysis ({flow}; {table}).",
         f"Over {count(value('cohort.person_years'))} person-years, {count(value('cohort.events'))} "
         f"were diagnosed with {evidence.outcome}"
         + (f" ({listed(diagnoses)})." if len(diagnoses) > 1 else "."),
-        f"They were diagnosed after a median of {number(to_event.estimate, 1)} years "
-        f"(IQR {span(to_event, 1)})."
-        if to_event
-        else "",
-        f"Another {count(unseen)} had no follow-up and are censored at time zero."
-        if unseen
-        else "",
+        f"The median time was {listed(medians)}." if medians else "",
+        f"Of those censored, {count(unseen)} had no follow-up at all." if unseen else "",
     )
     for position, name in enumerate(dict.fromkeys(evidence.study.by_availability), start=1):
         if (key := f"by_availability.{name}") not in results.skipped:
@@ -75,24 +73,20 @@ def by_availability(evidence: Evidence, prefix: str, name: str, block: str) -> T
         ["Events", *(count(evidence.value(f"{g}.events")) for g in groups)],
         [FOLLOW_UP, *(interval(results.get(f"{g}.follow_up_years.median"), 1) for g in groups)],
     ]
-    rows = [[label, measured, "", unmeasured, ""] for label, measured, unmeasured in rows]
+    rows = [[*row, "", ""] for row in rows]
     for variable in evidence.study.described:
         keys = [f"{group}.characteristic.{variable}" for group in groups]
         if not any(evidence.value(f"{key}.recorded") for key in keys):
             continue
         summaries = [_summaries(evidence, key, variable) for key in keys]
-        for position, label in enumerate(summaries[0] | summaries[1]):
-            rows.append([label])
-            for key, summary in zip(keys, summaries, strict=True):
-                missing = "" if position else percent(results[f"{key}.missing_share"].estimate)
-                rows[-1] += [summary.get(label, NOT_ESTIMATED), missing]
-    header = [
-        "Characteristic",
-        "Measured",
-        "Missing, if measured",
-        "Not measured",
-        "Missing, if not",
-    ]
+        missing = [percent(results[f"{key}.missing_share"].estimate) for key in keys]
+        for label in summaries[0] | summaries[1]:
+            rows.append(
+                [label, *(found.get(label, NOT_ESTIMATED) for found in summaries), *missing]
+            )
+            missing = ["", ""]
+    sides = ["Measured", "Not measured"]
+    header = ["Characteristic", *sides, *(f"Missing among {side.lower()}" for side in sides)]
     return Table(name, f"Characteristics by availability of {block}.", header, rows, SUMMARY_NOTE)
 
 

@@ -32,9 +32,9 @@ def permutations(results: Results, key: str) -> Canvas:
     axes = panel(figure, 0.65, 0.3, 6.1, 1.65)
     edges = start + width * np.arange(len(counts) + 1)
     axes.stairs(counts, edges, fill=True, color=GREY, alpha=0.55, label="Shuffled values")
-    axes.axvline(results[f"{key}.statistic"].estimate, color=BLUE, label="Real values")
+    axes.axvline(results[f"{key}.statistic"].estimate, color=BLUE, label="Observed values")
     axes.set(xlabel="Held-out log partial likelihood added by the values", ylabel="Shuffles")
-    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
     return figure
 
@@ -99,12 +99,12 @@ def residuals(results: Results, terms: list[tuple[str, str]]) -> Canvas:
         order = range(len(means))
         axes.vlines(order, *zip(*(m.limits for m in means), strict=True), color=BLUE, linewidth=0.8)
         axes.plot(order, [mean.estimate for mean in means], "o", color=BLUE, markersize=2.5)
-        axes.axhline(results[f"{key}.coefficient"].estimate, **DASHED)
+        axes.axhline(results[f"{key}.mean_residual"].estimate, **DASHED)
         axes.set(xticks=[], xlim=(-0.7, len(means) - 0.3))
         axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
         axes.tick_params(labelsize=6.5, length=2, pad=1.5)
-        title = f"{shortened(label, 30)}\n{p_phrase(results[f'{key}.p'].estimate)}"
-        axes.text(-0.1, 1.06, title, transform=axes.transAxes, size=7)
+        title = f"{shortened(label, 28)}\n{p_phrase(results[f'{key}.p'].estimate)}"
+        axes.text(-0.1, 1.1, title, transform=axes.transAxes, size=7)
     figure.supxlabel("Ranked time of event, earliest on the left", size=8, y=0.03 / rows + 0.01)
     figure.supylabel("Log hazard ratio per SD", size=8, x=0.008)
     return figure
