@@ -75,8 +75,8 @@ def _erase(draft: Draft, file: SourceFile, name: str, source: Source, people: li
     if not theirs.any() and (path.suffix == ERASED or not rows[FIELDS].count()):
         return
     naming = [header for header in positions if raw_participant_ids(text[[header]]).count()]
-    kept = positions.get(source.id_header) or (naming and positions[naming[0]])
-    cells = pl.exclude(LINE, FIELDS, *filter(None, [kept]))
+    kept = [source.id_header] if source.id_header in positions else naming[:1]
+    cells = pl.exclude(LINE, FIELDS, *(positions[header] for header in kept))
     draft_path = draft.scratch / "erased"
     own_header = open_source_table(path, file, source, renamed=False).header
     table = replace(table, header=own_header)

@@ -106,7 +106,7 @@ class Contract:
 
     def lacking(self, header: Iterable[str]) -> list[str]:
         """The required columns that `header` lacks, each with its alternatives."""
-        groups = defaultdict(list)
+        groups: dict[object, list[str]] = defaultdict(list)
         for column in self.columns:
             if column.required:
                 group = (column.name,) if column.required is True else column.required

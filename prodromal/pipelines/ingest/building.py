@@ -148,8 +148,7 @@ def _fill(connection: duckdb.DuckDBPyConnection, plan: Plan) -> tuple[Manifest, 
     return manifest, sorted(finding for finding, _ in findings)
 
 
-def build_release(plan: Plan, database: Path) -> tuple[Manifest, list[str]]:
-    """Write a release's database. Returns its manifest and what staging found worth a note."""
+def _write(plan: Plan, database: Path) -> tuple[Manifest, list[str]]:
     settings = {"temp_directory": f"{database}.spill", "python_enable_replacements": False}
     with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
         # Clients from 1.4 on can open this storage version. An unfinished file is thrown away,
@@ -168,3 +167,14 @@ def build_release(plan: Plan, database: Path) -> tuple[Manifest, list[str]]:
                 manifest = replace(manifest, broken_views=build_own_views(reader, plan.own_views))
         connection.execute("checkpoint warehouse")
     return manifest, notes
+
+
+def build_release(plan: Plan, database: Path) -> tuple[Manifest, list[str]]:
+    """Write a release's database. Returns its manifest and what staging found worth a note."""
+    try:
+        return _write(plan, database)
+    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        # These are how DuckDB reports a full disk.
+        raise OSError(
+            f"The release could not be written, so nothing has changed: {error}"
+        ) from error

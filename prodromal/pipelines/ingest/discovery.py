@@ -174,7 +174,7 @@ def discover(
             problems.append(f"{path} does not exist.")
         elif _is_wanted(path.name):
             search.file(path.name, path)
-        else:
+        elif path.name != "SIMULATED.json":
             problems.append(
                 f"{path} is not a kind of file that can be read. Use one of: "
                 f"{', '.join(FORMATS)}, or a zip, tar or gzip archive of them."

@@ -88,15 +88,15 @@ def _workbook(path: Path, id_headers: Collection[str]) -> TextTable:
 def _statistical(path: Path, format: str, labelled: Collection[str]) -> pl.DataFrame:
     import pyreadstat
 
-    read = {
+    readers: dict[str, Any] = {
         "dta": pyreadstat.read_dta,
         "sav": pyreadstat.read_sav,
         "zsav": pyreadstat.read_sav,
         "sas7bdat": pyreadstat.read_sas7bdat,
         "xpt": pyreadstat.read_xport,
-    }[format]
-    frame: pl.DataFrame
-    frame, metadata = read(str(path), output_format="polars")
+    }
+    content, metadata = readers[format](str(path), output_format="polars")
+    frame = pl.DataFrame(content)
     for name, labels in metadata.variable_value_labels.items():
         if normal(name) in labelled:
             by_code = {str(code).removesuffix(".0"): label for code, label in labels.items()}
@@ -115,8 +115,8 @@ def _r_objects(path: Path) -> list[Any]:
     with _damage_explained("rda"), warnings.catch_warnings():
         # It warns of each class that it reads as the underlying one: tibbles, labelled columns.
         warnings.simplefilter("ignore")
-        objects = rdata.read_rda(
-            path, extension=".rda", constructor_dict=constructors, default_encoding="utf-8"
+        objects = rdata.conversion.convert(
+            rdata.parser.parse_file(path, extension=".rda"), constructors, default_encoding="utf-8"
         )
     return list(objects.values())
 

@@ -7,15 +7,15 @@ create macro landmark_cohort(
     max_cdr := 0,
     min_mmse := 24
 ) as table
-select * exclude (criteria, exclusion)
-from
-    landmark_screening(
-        window_days := window_days,
-        paper := paper,
-        shipped_ecog := shipped_ecog,
-        ad_only := ad_only,
-        max_cdr := max_cdr,
-        min_mmse := min_mmse
-    )
-where exclusion is null
-order by length(participant_id), participant_id;
+    select * exclude (criteria, exclusion)
+    from
+        landmark_screening(
+            window_days := window_days,
+            paper := paper,
+            shipped_ecog := shipped_ecog,
+            ad_only := ad_only,
+            max_cdr := max_cdr,
+            min_mmse := min_mmse
+        )
+    where exclusion is null
+    order by length(participant_id), participant_id;

@@ -56,20 +56,23 @@ losers as (
             and screened.instrument = contested.instrument
             and screened.kind is not distinct from contested.kind
     where screened.flaw is null
-    window preference as (
-        partition by screened.instrument, screened.kind, screened.participant_id, screened.date
-        order by
-            screened.quality desc nulls last,
-            greatest(screened.edited_at, screened.created_at, screened.stamped_at) desc nulls last,
-            screened.edited_at desc nulls last,
-            screened.record_id desc nulls last,
-            screened.scores asc,
-            screened.due_to_ad desc nulls last,
-            screened.phase asc,
-            screened.batch asc,
-            screened.limits asc,
-            screened.source_line asc
-    )
+    window
+        preference as (
+            partition by screened.instrument, screened.kind, screened.participant_id, screened.date
+            order by
+                screened.quality desc nulls last,
+                greatest(
+                    screened.edited_at, screened.created_at, screened.stamped_at
+                ) desc nulls last,
+                screened.edited_at desc nulls last,
+                screened.record_id desc nulls last,
+                screened.scores asc,
+                screened.due_to_ad desc nulls last,
+                screened.phase asc,
+                screened.batch asc,
+                screened.limits asc,
+                screened.source_line asc
+        )
     qualify row_number() over preference > 1
 )
 

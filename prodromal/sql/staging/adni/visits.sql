@@ -28,7 +28,10 @@ with held as (
         phase,
         null as visit_code
     from diagnoses
-    where not exists (select 1 from loaded where loaded.name in ('registry', 'adnimerge'))
+    where not exists (
+        select 1 from loaded
+        where loaded.name in ('registry', 'adnimerge')
+    )
 ),
 
 baselines as (

@@ -3,7 +3,9 @@
 create temp view findings as
 with conflicts as (
     select
-        source_file || ', lines ' || list_aggregate(list_sort(list(source_line)), 'string_agg', ' and ')
+        source_file
+        || ', lines '
+        || list_aggregate(list_sort(list(source_line)), 'string_agg', ' and ')
         || ': participant ' || participant_id || ' has different values of ' || variable
         || ' on one day (' || list_aggregate(list_sort(list(value)), 'string_agg', ', ')
         || '). Keep one row, or correct the time.' as finding,

@@ -6,7 +6,8 @@ with remarks as (
         *,
         -- Whole tokens only: a search for "Tau<8" would also find "PTau<8".
         regexp_extract(comment, '(?i)\babeta42 *([<>]) *(\d+)', ['side', 'bound']) as abeta42_note,
-        regexp_extract(comment, '(?i)(?:^|[^\w-])tau *([<>]) *(\d+)', ['side', 'bound']) as tau_note,
+        regexp_extract(comment, '(?i)(?:^|[^\w-])tau *([<>]) *(\d+)', ['side', 'bound'])
+            as tau_note,
         regexp_extract(comment, '(?i)\bp-?tau *([<>]) *(\d+)', ['side', 'bound']) as ptau_note,
         regexp_extract(comment, '(?i)recalculated abeta\w* result *= *([\d.]+)', 1) as recalculated,
         map { '<': 'below', '>': 'above' } as sides
