@@ -66,9 +66,7 @@ def _findings(page: Page, evidence: Evidence) -> None:
 def _contrast(evidence: Evidence, contrast: str) -> tuple[str, str]:
     (model, reference), gain = sides(contrast), evidence.results[f"harrell.{contrast}"]
     median = evidence.results.get(f"stability.{contrast}.median")
-    added = evidence.added(contrast)
-    change = f"adding {evidence.nouns(added)}" if added else f"moving from {reference} to {model}"
-    lead = judge_contrast(change, gain, median)
+    lead = judge_contrast(evidence.change(contrast), gain, median)
     before, after = (number(evidence.value(f"harrell.{name}")) for name in (reference, model))
     label = evidence.study.models[reference].label if contrast == evidence.contrasts[0] else ""
     text = (

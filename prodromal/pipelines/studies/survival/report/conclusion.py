@@ -64,7 +64,8 @@ def conclude(results: Results, key: str, block: str, negligible: float) -> Concl
     sentences = [
         _who_was_measured(results, key),
         _availability(availability, splits, negligible) if availability else "",
-        f"{'Beyond it, the' if availability else 'The'} values changed C by {with_ci(beyond)}"
+        ("Beyond availability, the" if availability else "The")
+        + f" values changed C by {with_ci(beyond)}"
         + (
             f", and among only those measured by {with_ci(among)}."
             if among and availability

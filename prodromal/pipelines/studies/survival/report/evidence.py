@@ -86,10 +86,17 @@ class Evidence:
         text = " + ".join(filter(None, [model.extends, own])) if model.extends else capitalised(own)
         return text if model.indicators else f"{text}, without missingness indicators"
 
-    def added(self, contrast: str) -> list[str]:
-        """The predictors that a contrast adds, if it takes none away."""
-        model, reference = (self.used(self.study.predictors(name)) for name in sides(contrast))
-        return [p for p in model if p not in reference] if set(reference) <= set(model) else []
+    def change(self, contrast: str) -> str:
+        """What a contrast does to its reference, as "adding MMSE and its availability"."""
+        names = sides(contrast)
+        after, before = ({t for _, t in self.results.members(f"coefficient.{n}")} for n in names)
+        model, reference = (self.used(self.study.predictors(name)) for name in names)
+        added = [self.noun(name) for name in model if name not in reference]
+        if not added or not before <= after:
+            return f"moving from {names[1]} to {names[0]}"
+        if any(term.endswith(INDICATOR_SUFFIX) for term in after - before):
+            added.append("its availability" if len(added) == 1 else "their availability")
+        return f"adding {listed(added)}"
 
     def block(self, audit: str) -> str:
         settings = self.study.audit[audit]

@@ -85,8 +85,7 @@ def by_availability(evidence: Evidence, prefix: str, name: str, block: str) -> T
                 [label, *(found.get(label, NOT_ESTIMATED) for found in summaries), *missing]
             )
             missing = ["", ""]
-    sides = ["Measured", "Not measured"]
-    header = ["Characteristic", *sides, *(f"Missing among {side.lower()}" for side in sides)]
+    header = ["Characteristic", "Measured", "Others", "Missing (measured)", "Missing (others)"]
     return Table(name, f"Characteristics by availability of {block}.", header, rows, SUMMARY_NOTE)
 
 
