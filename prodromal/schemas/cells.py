@@ -4,6 +4,7 @@ Polars reads each cell that is spelled the usual way. The distinct texts that ar
 missing-value words, a spreadsheet's dates and decimal commas) are read once each in Python.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -56,8 +57,15 @@ class _Habits:
     day_first: bool | None
 
 
-def _missing_numbers(column: Column) -> list[float]:
-    return [float(code) for code in column.missing if re.fullmatch(r"-?\d+", code)]
+def _without_missing_codes(column: Column, numbers: pl.Series) -> pl.Series:
+    """Null NaN and the codes for "missing". Most columns have none, as their extremes show."""
+    low, high = numbers.nan_min(), numbers.nan_max()
+    if not (isinstance(low, float) and isinstance(high, float)):
+        return numbers
+    codes = [float(code) for code in column.missing if re.fullmatch(r"-?\d+", code)]
+    for code in (*codes, math.nan) if math.isnan(low) else (c for c in codes if low <= c <= high):
+        numbers = numbers.set(numbers == code, None)
+    return numbers
 
 
 def _usual(column: Column, text: pl.Expr, points_are_decimal: bool) -> pl.Expr:
@@ -65,18 +73,18 @@ def _usual(column: Column, text: pl.Expr, points_are_decimal: bool) -> pl.Expr:
     match column.type:
         case "number" | "censored":
             number = text.cast(pl.Float64, strict=False)
-            usual = number.is_finite()
-            for code in _missing_numbers(column):
-                usual &= number != code
-            if not points_are_decimal:
-                usual &= ~text.str.contains(".", literal=True)
-            return pl.when(usual).then(number)
+            if points_are_decimal:
+                return number
+            return pl.when(~text.str.contains(".", literal=True)).then(number)
         case "serial" | "record":
             number = text.str.strip_prefix("I").cast(pl.Int64, strict=False)
             return pl.when(number > 0).then(number)
         case "date":
             day = text.str.to_date("%Y-%m-%d", strict=False)
             return pl.when(text.str.slice(4, 1) == "-").then(day)
+        case "month":
+            day = ("01/" + text).str.to_date("%d/%m/%Y", strict=False)
+            return pl.when(text.str.len_bytes() == len("MM/YYYY")).then(day)
         case "timestamp":
             padded = (text + " 00:00:00").str.head(19)
             return padded.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
@@ -171,7 +179,6 @@ def _read_odd(cells: Cells, text: pl.Series, odd: list[str], of_file: _Habits) -
         of_file.day_first if own.day_first is None else own.day_first,
     )
     missing_texts = {*NO_VALUE, *(code.upper() for code in column.missing)}
-    missing_numbers = _missing_numbers(column)
     read = {}
     for original in odd:
         tidied = _tidy(original)
@@ -184,7 +191,7 @@ def _read_odd(cells: Cells, text: pl.Series, odd: list[str], of_file: _Habits) -
             continue
         if value is None:
             cells.unreadable[original] = None
-        elif column.type not in NUMERIC or value not in missing_numbers:
+        else:
             read[original] = value
     if read:
         found = text.replace_strict(read, default=None, return_dtype=DTYPES[column.type])
@@ -223,4 +230,6 @@ def read_cells(
     for cells, texts in zip(typed, odd, strict=True):
         if texts:
             _read_odd(cells, text[cells.header], texts, habits)
+        if cells.column.type in NUMERIC:
+            cells.values = _without_missing_codes(cells.column, cells.values)
     return typed

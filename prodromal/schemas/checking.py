@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 
 from prodromal.schemas.cells import NO_VALUE, Cells, read_cells
-from prodromal.schemas.contracts import Column, Contract, Variable
+from prodromal.schemas.contracts import ANY_NUMBER, Column, Contract, Variable
 from prodromal.schemas.rules import allowed, pandera_schema, stored_dtypes
 from prodromal.schemas.violations import VIOLATIONS
 
@@ -25,7 +25,9 @@ class Checked:
 
 def _completed(contract: Contract, text: pl.DataFrame, points_are_decimal: bool) -> Contract:
     """Add a variable for each further column that mostly holds numbers."""
-    candidates = [Column(name.lower(), (name,)) for name in contract.unknown(text.columns)]
+    candidates = [
+        Column(name.lower(), (name,), range=ANY_NUMBER) for name in contract.unknown(text.columns)
+    ]
     found = []
     for cells in read_cells(text, candidates, points_are_decimal=points_are_decimal):
         # Numbers with two readings count as numbers, so that they are reported and not dropped.

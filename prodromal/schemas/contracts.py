@@ -1,10 +1,11 @@
 """Reads the YAML contracts. docs/contracts.md describes their keys."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,9 @@ CONTRACTS = Path(__file__).parents[1] / "data_contracts"
 
 # The simulator adds this column to every table, so that its label survives renaming and zipping.
 SIMULATED = "SIMULATED"
+
+# The range of a column that takes anything but infinity.
+ANY_NUMBER = (-sys.float_info.max, sys.float_info.max)
 
 _TYPES_IN_WORDS = {
     "number": "a number",
@@ -59,7 +63,7 @@ class Column:
             *others, last = map(str, self.values)
             return f"{', '.join(others)} or {last}"
         kind = _TYPES_IN_WORDS.get(self.type, self.type)
-        if not self.range:
+        if not self.range or self.range == ANY_NUMBER:
             return kind
         low, high = self.range
         span = f"{low} to {'today' if high is None else high}"
@@ -117,11 +121,8 @@ class Contract:
     def unknown(self, header: Iterable[str]) -> list[str]:
         """The columns of `header` that the contract neither reads nor lists as unused."""
         known = self.headers | {"", SIMULATED}
-        return [
-            name
-            for name in header
-            if name not in known and not any(fnmatchcase(name, glob) for glob in self.unused)
-        ]
+        unused = re.compile("|".join(map(translate, self.unused)))
+        return [name for name in header if name not in known and not unused.match(name)]
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """A contract's ranges and codes: as Polars expressions and as a Pandera schema."""
 
 from datetime import date
+from typing import TYPE_CHECKING
 
-import pandera.polars as pa
 import polars as pl
 
 from prodromal.schemas.cells import DTYPES
 from prodromal.schemas.contracts import Column, Contract
+
+if TYPE_CHECKING:
+    from pandera.polars import DataFrameSchema
 
 
 def allowed(column: Column, value: pl.Expr, today: date) -> pl.Expr | None:
@@ -16,7 +19,7 @@ def allowed(column: Column, value: pl.Expr, today: date) -> pl.Expr | None:
         low, high = column.range
         return value.is_between(low, today if high is None else high)
     if column.values and DTYPES[column.type].is_numeric():
-        return value.is_in([float(choice) for choice in column.values])
+        return pl.any_horizontal(value == choice for choice in column.values)
     return None
 
 
@@ -31,8 +34,11 @@ def stored_dtypes(contract: Contract) -> dict[str, pl.DataType]:
     return dtypes | {"source_line": pl.Int32()}
 
 
-def pandera_schema(contract: Contract, today: date | None = None) -> pa.DataFrameSchema:
+def pandera_schema(contract: Contract, today: date | None = None) -> "DataFrameSchema":
     """The schema that a table's rows meet once its bad values are in quarantine."""
+    # Pandera takes half a second to import, which an ingest that finds no change is spared.
+    import pandera.polars as pa
+
     rules = [
         rule
         for column in contract.columns

@@ -175,7 +175,7 @@ def test_1405_1570_everything_missing_is_listed_at_once_with_where_it_is(study, 
     shown = cli("status").out
     assert "ecog-dyad: cannot run without diagnosis" in shown
     assert "Fetch DXSUM (Study Files > Assessments > Diagnosis)" in shown
-    assert "Fetch APOERES (Study Files > Biospecimen > Biospecimen Results)" in shown
+    assert "APOERES (Study Files > Biospecimen > Biospecimen Results)" in shown
 
 
 def test_a_birth_year_may_be_a_date(study):

@@ -17,7 +17,7 @@ from prodromal.pipelines.ingest.loading import Loaded
 from prodromal.pipelines.ingest.own_views import build_own_views
 from prodromal.pipelines.ingest.sql_files import sql_files
 from prodromal.pipelines.ingest.staging import put, stage
-from prodromal.pipelines.manifest import FORMAT_VERSION, Manifest, TableRecord
+from prodromal.pipelines.manifest import Manifest, TableRecord
 from prodromal.pipelines.quoting import identifier, literal
 from prodromal.schemas.contracts import Source
 
@@ -136,14 +136,16 @@ def _fill(connection: duckdb.DuckDBPyConnection, plan: Plan) -> tuple[Manifest, 
         broken_views={},
         prodromal_version=__version__,
     )
-    connection.execute(
-        "insert into release_info select ?, ?::timestamp, ?, ?, "
-        "not exists (from staged_forms where date is not null) and ?, ?, ?",
-        [
-            *(manifest.id, manifest.created_at[:19], manifest.source, manifest.simulated),
-            *("day" in plan.source.staged_columns, FORMAT_VERSION, __version__),
-        ],
-    )
+    info = {
+        "release_id": manifest.id,
+        "created_at": manifest.created_at[:19],
+        "source": manifest.source,
+        "simulated": manifest.simulated,
+        "nominal_dates": connection.sql("from nominal_dates").fetchall()[0][0],
+        "format_version": manifest.format_version,
+        "prodromal_version": manifest.prodromal_version,
+    }
+    put(connection, "insert into release_info by name", pl.DataFrame([info]))
     add_comments(connection, contracts, tables, _create_views(connection))
     return manifest, sorted(finding for finding, _ in findings)
 

@@ -26,6 +26,7 @@ from prodromal.pipelines.ingest.text_table import (
 
 _SEPARATORS = ",;\t|"
 _MAX_LINE = 2**20
+_CACHED_BYTES = 2**18
 _END = "\x1fend of file\x1f"
 _CUT_OFF = "is cut off: {}. Download it again, or delete that line if it is a note"
 
@@ -88,7 +89,7 @@ def _regular_rows(path: Path, dialect: _Dialect, wanted: Sequence[int]) -> pl.Da
     except pa.ArrowInvalid:
         return None
     octets = np.frombuffer(content, dtype=np.uint8)[:-1]
-    blocks = np.array_split(octets, octets.size // _MAX_LINE + 1)
+    blocks = np.array_split(octets, octets.size // _CACHED_BYTES + 1)
     lines = 1 + sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
     last_line = (
         content[max(0, content.size - _MAX_LINE) :].to_pybytes().rstrip().rpartition(b"\n")[2]

@@ -1,5 +1,5 @@
--- One row per row of `entrants` (from landmark_follow_up) with any of the standard predictors: each one's value,
--- date and offset from entry. With shipped_ecog the ECog scores are ADNI's own totals.
+-- One row per entrant of landmark_follow_up who has any of the standard predictors: each one's
+-- value, date and offset from entry. With shipped_ecog the ECog scores are ADNI's own totals.
 create macro landmark_predictors(entrants, shipped_ecog) as table
     with nearest as (
         select

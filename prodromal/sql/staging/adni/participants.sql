@@ -71,6 +71,15 @@ alleles as (
         arg_max(apoe4, (edited_at, record_id, apoe4)) as apoe4
     from genotypes
     group by participant_id
+),
+
+listings as (
+    select
+        participant_id,
+        -- ADNIGO came between ADNI1 and ADNI2.
+        arg_min(phase, replace(phase, 'GO', '1GO')) as phase
+    from source.roster
+    group by participant_id
 )
 
 select
@@ -82,8 +91,9 @@ select
     if(contains(traits.race, '|'), 'More than one race', traits.race) as race,
     traits.ethnicity,
     nullif(regexp_extract(everyone.ptid, '^(\d{3})_S_', 1), '') as site,
-    phase_of_entry(everyone.participant_id::bigint) as phase
+    phase_of_entry(everyone.participant_id::bigint, listings.phase) as phase
 from everyone
 left join traits on everyone.participant_id = traits.participant_id
 left join alleles on everyone.participant_id = alleles.participant_id
+left join listings on everyone.participant_id = listings.participant_id
 order by everyone.participant_id::bigint;

@@ -7,14 +7,20 @@ with layouts as (
         count(visspat8) > 0 as is_old
     from form_rows
     group by phase
+),
+
+answers as (
+    select
+        form_rows.*,
+        list_value(
+            *columns('^(memory|lang|plan|organ|divatt)\d$|^visspat[123467]$'),
+            if(layouts.is_old, form_rows.visspat8, form_rows.visspat5)
+        ) as items
+    from form_rows
+    inner join layouts on form_rows.phase is not distinct from layouts.phase
 )
 
 select
-    form_rows.*,
-    list_value(
-        *columns('^(memory|lang|plan|organ|divatt)\d$|^visspat[123467]$'),
-        if(layouts.is_old, form_rows.visspat8, form_rows.visspat5)
-    ) as items,
+    *,
     mean_of_most(items) as item_mean
-from form_rows
-inner join layouts on form_rows.phase is not distinct from layouts.phase;
+from answers;
