@@ -17,6 +17,7 @@ Connections = tuple[duckdb.DuckDBPyConnection, duckdb.DuckDBPyConnection]
 COHORTS = {
     "cu_cohort": ((), ("event", "time_days")),
     "cu_cohort_paper": ((), ("event", "time_days")),
+    "mci_cohort": ((), ("event", "time_days")),
     "mci_anchors": (("anchor_date",), ("outcome_date", "change")),
 }
 # The core tables mean the same in every layout, so they compare across a change of layout.

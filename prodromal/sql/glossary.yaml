@@ -85,6 +85,7 @@ last_event_free_date: The last diagnosis before the event, or the landmark if th
 event_diagnosis: The diagnosis that was the event.
 cu_cohort.phase: &entered The ADNI phase in which the participant first entered.
 cu_cohort_paper.phase: *entered
+mci_cohort.phase: *entered
 
 step: The order of the criterion, from 0.
 criterion: Why people are excluded at this step.

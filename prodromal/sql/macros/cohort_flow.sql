@@ -14,7 +14,12 @@ create macro cohort_flow(screening) as table
         select
             unnest(labels) as criterion,
             generate_subscripts(labels, 1) - 1 as step
-        from (select ['In the warehouse'] || any_value(criteria) as labels from flow_counts)
+        from (
+            select
+                ['In the warehouse']
+                || [named for named in any_value(criteria) if named is not null] as labels
+            from flow_counts
+        ) as definition
     )
 
     select

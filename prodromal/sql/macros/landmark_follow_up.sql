@@ -1,18 +1,25 @@
 -- One row per participant who enters, with the measurement window, the landmark and the outcome.
 -- Follow-up starts when the window closes, so that no outcome decides what was measured. Under
 -- `paper` it starts at entry, and the window closes early for someone who has the event inside it.
--- The event is the first diagnosis of MCI or dementia; with ad_only, the first put down to AD.
-create macro landmark_follow_up(window_days, paper, ad_only) as table
+-- The event is the first diagnosis more severe than `stage`. With ad_only it must be put down to
+-- AD; with `confirmed` the next diagnosis must be more severe than `stage` too.
+create macro landmark_follow_up(
+    stage, entry_variable, window_days, paper, ad_only, confirmed
+) as table
     with courses as (
         select
             entries.participant_id,
             entries.entry_date,
             diagnoses.date,
             diagnoses.diagnosis,
-            severity(diagnoses.diagnosis) > severity('CN') as progressed,
-            progressed and (not ad_only or diagnoses.due_to_ad = 1) as is_event
-        from landmark_entries(window_days) as entries
+            entries.progression_date,
+            severity(diagnoses.diagnosis) > severity(stage)
+            and (not ad_only or diagnoses.due_to_ad = 1)
+            and (not confirmed or severity(lead(diagnoses.diagnosis) over course) > severity(stage))
+                as is_event
+        from landmark_entries(stage, entry_variable, window_days) as entries
         left join diagnoses on entries.participant_id = diagnoses.participant_id
+        window course as (partition by entries.participant_id order by diagnoses.date)
     ),
 
     outcomes as (
@@ -20,7 +27,7 @@ create macro landmark_follow_up(window_days, paper, ad_only) as table
             participant_id,
             entry_date,
             list(date) as diagnosis_dates,
-            min(date) filter (where progressed) as progression_date,
+            any_value(progression_date) as progression_date,
             min(date) filter (where is_event) as event_date,
             arg_min(diagnosis, date) filter (where is_event) as event_diagnosis
         from courses

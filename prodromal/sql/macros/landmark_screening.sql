@@ -1,16 +1,20 @@
 -- One row per participant in the warehouse: the columns of landmark_cohort, and in `exclusion`
--- the first criterion that leaves the person out (null for a member). A missing value passes a
--- gate. Under `paper`, people never seen again stay in, with no follow-up.
+-- the first criterion that leaves the person out (null for a member). The gates apply to CN only,
+-- and a missing value passes. Under `paper`, people never seen again stay in, with no follow-up.
 create macro landmark_screening(
+    stage := 'CN',
+    entry_variable := null,
     window_days := 180,
     paper := false,
     shipped_ecog := false,
     ad_only := false,
+    confirmed := false,
     max_cdr := 0,
     min_mmse := 24
 ) as table
     with landmark_entrants as (
-        select * from landmark_follow_up(window_days, paper, ad_only)
+        select *
+        from landmark_follow_up(stage, entry_variable, window_days, paper, ad_only, confirmed)
     )
 
     select
@@ -35,23 +39,15 @@ create macro landmark_screening(
         entrants.end_date,
         entrants.last_event_free_date,
         entrants.event_diagnosis,
-        [
-            'Not cognitively unimpaired at entry',
-            'Global CDR above ' || max_cdr,
-            'MMSE below ' || min_mmse
-        ] || case
-            when paper then []
-            else ['Impaired on or before the landmark', 'No diagnosis after the landmark']
-        end as criteria,
-        criteria[
-            case
-                when entrants.entry_date is null then 1
-                when predictors.cdr_global > max_cdr then 2
-                when predictors.mmse < min_mmse then 3
-                when not paper and entrants.progression_date <= entrants.landmark_date then 4
-                when not paper and entrants.end_date <= entrants.landmark_date then 5
-            end
-        ] as exclusion
+        landmark_criteria(stage, entry_variable, paper, max_cdr, min_mmse) as criteria,
+        -- A criterion that does not apply is null in the list, and so excludes nobody.
+        coalesce(
+            case when entrants.entry_date is null then criteria[1] end,
+            case when predictors.cdr_global > max_cdr then criteria[2] end,
+            case when predictors.mmse < min_mmse then criteria[3] end,
+            case when entrants.progression_date <= entrants.landmark_date then criteria[4] end,
+            case when entrants.end_date <= entrants.landmark_date then criteria[5] end
+        ) as exclusion
     from participants
     left join landmark_entrants as entrants on participants.participant_id = entrants.participant_id
     left join landmark_predictors('landmark_entrants', shipped_ecog) as predictors
