@@ -83,6 +83,8 @@ window_end: The last day on which a predictor may have been measured.
 end_date: The day of the event, or of censoring.
 last_event_free_date: The last diagnosis before the event, or the landmark if that is later.
 event_diagnosis: The diagnosis that was the event.
+competing_status: 1 for the event, 2 for death within 548 days of the last diagnosis, 0 if censored.
+competing_days: Days from the landmark to what competing_status records.
 cu_cohort.phase: &entered The ADNI phase in which the participant first entered.
 cu_cohort_paper.phase: *entered
 mci_cohort.phase: *entered

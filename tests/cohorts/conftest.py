@@ -18,9 +18,10 @@ class Core:
     def given(self, **histories):
         """Each person's records, as `DAY WHAT, ...`.
 
-        WHAT is a diagnosis (`MCI`, or `MCI/AD` when put down to AD), `visit` or `variable=value`.
+        WHAT is a diagnosis (`MCI`, or `MCI/AD` when put down to AD), `visit`, `died` or
+        `variable=value`.
         """
-        rows = {"participants": [], "diagnoses": [], "measurements": [], "visits": []}
+        rows = {"participants": [], "diagnoses": [], "measurements": [], "visits": [], "deaths": []}
         for person, history in histories.items():
             rows["participants"].append(f"'{person}', date '1940-01-01'")
             for record in filter(str.strip, history.split(",")):
@@ -30,6 +31,8 @@ class Core:
                     name, _, value = entry.replace("/", "=").partition("=")
                     if name in DIAGNOSES:
                         rows["diagnoses"].append(f"{start}, '{name}', {int(value == 'AD')}, '', 0")
+                    elif name == "died":
+                        rows["deaths"].append(f"{start}, 'day', '', 0")
                     elif name == "visit":
                         rows["visits"].append(start)
                     else:
@@ -39,6 +42,7 @@ class Core:
             "diagnoses": "date, diagnosis, due_to_ad, source_file, source_line",
             "measurements": "date, variable, value, source_file, source_line",
             "visits": "date",
+            "deaths": "death_date, known_to, source_file, source_line",
         }
         for table, values in rows.items():
             self.connection.execute(f"delete from {table}")

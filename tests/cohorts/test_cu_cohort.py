@@ -146,3 +146,17 @@ def test_any_variable_is_anchored_as_the_cohorts_own_are(core):
     core.given(person="0 CN, -181 bvrt=1, 50 bvrt=2, 100 MCI ist=3")
     query = "select variable, value, offset_days from cohort_values('{}', ['bvrt', 'ist'])"
     assert core.rows(query.format("cu_cohort_paper")) == [("bvrt", 2, 50)]
+
+
+def test_a_death_competes_within_548_days_of_the_last_diagnosis(core):
+    core.given(
+        **{f"gap {gap}": f"{FOLLOWED}, {1000 + gap} died" for gap in (0, 547, 548, 549)},
+        progressed_first="0 CN, 1000 MCI, 1100 died",
+        alive=FOLLOWED,
+    )
+    assert core.by_person("time_days, competing_status, competing_days", "cu_cohort") == {
+        **{f"gap {gap}": (820, 2, 820 + gap) for gap in (0, 547, 548)},
+        "gap 549": (820, 0, 820),
+        "progressed_first": (820, 1, 820),
+        "alive": (820, 0, 820),
+    }

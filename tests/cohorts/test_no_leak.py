@@ -10,6 +10,7 @@ RECORDS = st.lists(st.tuples(NEAR_EDGES, st.sampled_from(["CN"] * 4 + ENTRIES)),
 LATER = st.lists(st.tuples(st.sampled_from([1, 2, 180, 999]), st.sampled_from(ENTRIES)), max_size=5)
 
 OUTCOME = "event, time_days, end_date, last_event_free_date, event_diagnosis, exclusion"
+OUTCOME += ", competing_status, competing_days"
 # The last criterion asks whether there is any follow-up, so it alone may look past the landmark.
 KNOWN_AT_LANDMARK = (
     f"select * exclude ({OUTCOME}), nullif(exclusion, 'No diagnosis after the landmark') "

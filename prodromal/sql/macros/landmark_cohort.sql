@@ -8,7 +8,8 @@ create macro landmark_cohort(
     ad_only := false,
     confirmed := false,
     max_cdr := 0,
-    min_mmse := 24
+    min_mmse := 24,
+    death_days := 548
 ) as table
     select * exclude (criteria, exclusion)
     from
@@ -21,7 +22,8 @@ create macro landmark_cohort(
             ad_only := ad_only,
             confirmed := confirmed,
             max_cdr := max_cdr,
-            min_mmse := min_mmse
+            min_mmse := min_mmse,
+            death_days := death_days
         )
     where exclusion is null
     order by length(participant_id), participant_id;

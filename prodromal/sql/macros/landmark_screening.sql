@@ -10,7 +10,8 @@ create macro landmark_screening(
     ad_only := false,
     confirmed := false,
     max_cdr := 0,
-    min_mmse := 24
+    min_mmse := 24,
+    death_days := 548
 ) as table
     with landmark_entrants as (
         select *
@@ -39,6 +40,14 @@ create macro landmark_screening(
         entrants.end_date,
         entrants.last_event_free_date,
         entrants.event_diagnosis,
+        -- After a longer gap, a dementia that nobody saw could lie before the death.
+        case
+            when entrants.event = 1 then 1
+            when deaths.death_date - entrants.end_date <= death_days then 2
+            when entrants.event = 0 then 0
+        end as competing_status,
+        case when competing_status = 2 then deaths.death_date else entrants.end_date end
+        - entrants.landmark_date as competing_days,
         landmark_criteria(stage, entry_variable, paper, max_cdr, min_mmse) as criteria,
         -- A criterion that does not apply is null in the list, and so excludes nobody.
         coalesce(
@@ -50,5 +59,6 @@ create macro landmark_screening(
         ) as exclusion
     from participants
     left join landmark_entrants as entrants on participants.participant_id = entrants.participant_id
+    left join deaths on participants.participant_id = deaths.participant_id
     left join landmark_predictors('landmark_entrants', shipped_ecog) as predictors
         on participants.participant_id = predictors.participant_id;

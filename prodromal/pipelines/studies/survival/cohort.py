@@ -23,7 +23,15 @@ SMALLEST_GROUP = 10
 DAYS_PER_YEAR = 365.25
 
 # These tell the future, so a model must never see them.
-OUTCOME_COLUMNS = {"event", "time_days", "end_date", "last_event_free_date", "event_diagnosis"}
+OUTCOME_COLUMNS = {
+    "event",
+    "time_days",
+    "end_date",
+    "last_event_free_date",
+    "event_diagnosis",
+    "competing_status",
+    "competing_days",
+}
 
 # An event happened at some time after the last event-free diagnosis, and by end_date.
 _EVENT_FREE_DAYS = "(last_event_free_date - landmark_date)"
