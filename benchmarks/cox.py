@@ -32,8 +32,11 @@ def coxnet_path(x, y, penalties):
     return CoxnetSurvivalAnalysis(alphas=penalties, l1_ratio=0.5).fit(x, y).coef_.T
 
 
-def race_path(rows, width):
-    columns, design, time, event, _ = simulate(rows, width)
+def race_path(rows, width, *, dense=False):
+    columns, design, time, event, risk = simulate(rows, width)
+    if dense:
+        random = np.random.default_rng(0)
+        time, event = random.exponential(np.exp(-risk)), random.random(rows) < 0.9
     x = np.ascontiguousarray(prepare(design.matrix(columns).T, slice(None)))
     y = Surv.from_arrays(event, time)
     timings = {
@@ -86,9 +89,11 @@ def time_audit():
 def main():
     race_path(200, 16)
     shapes = [(1643, 16), (20_000, 16), (20_000, 50), (1_000_000, 16)]
+    paths = {f"{rows:,} × {width}": race_path(rows, width) for rows, width in shapes}
+    paths["20,000 × 16, 90% events, no ties"] = race_path(20_000, 16, dense=True)
     print_race(
         "Elastic-net Cox path, five penalties",
-        {f"{rows:,} × {width}": race_path(rows, width) for rows, width in shapes},
+        paths,
         "lifelines has no path: ≈ is five times one fit, and larger inputs are left out. "
         "The Rust package's elastic net is left out because it does not reach the optimum.",
     )
