@@ -24,6 +24,7 @@ def methods(page: Page, evidence: Evidence) -> None:
         "The models were validated within one cohort, and only for discrimination: calibration "
         "was not assessed. Bootstrap intervals hold the fitted models and the censoring weights "
         "fixed, so they leave out the luck of the split into folds and of the choice of penalty. "
+        "In simulations they were narrower than their nominal level, most of all for small gains. "
         "Death is treated as censoring, and "
         "an event is dated at the visit that found it. A missingness indicator describes how this "
         "cohort was observed, and may not carry over to another.",
@@ -161,7 +162,8 @@ def _audit(evidence: Evidence, name: str) -> str:
         text += (
             " For the permutation test, the part of the values that the reference predictors do "
             f"not explain was shuffled among those people {count(shuffles)} times, and the whole "
-            "nested cross-validation was rerun each time. Its statistic is the held-out log "
-            "partial likelihood that the values add, and its p-value is one-sided."
+            "nested cross-validation was rerun each time. Its statistic is the held-out score: "
+            "how far the values' part of the predicted log hazard at each held-out event exceeds "
+            "that of the others at risk, summed over events. Its p-value is one-sided."
         )
     return text

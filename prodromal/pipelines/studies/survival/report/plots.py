@@ -33,7 +33,7 @@ def permutations(results: Results, key: str) -> Canvas:
     edges = start + width * np.arange(len(counts) + 1)
     axes.stairs(counts, edges, fill=True, color=GREY, alpha=0.55, label="Shuffled values")
     axes.axvline(results[f"{key}.statistic"].estimate, color=BLUE, label="Observed values")
-    axes.set(xlabel="Held-out log partial likelihood added by the values", ylabel="Shuffles")
+    axes.set(xlabel="Held-out score of the values", ylabel="Shuffles")
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
     return figure
