@@ -80,14 +80,17 @@ def _usual(column: Column, text: pl.Expr, points_are_decimal: bool) -> pl.Expr:
             number = text.str.strip_prefix("I").cast(pl.Int64, strict=False)
             return pl.when(number > 0).then(number)
         case "date":
-            day = text.str.to_date("%Y-%m-%d", strict=False)
+            # Parsing a date in a fixed format is quicker than looking it up in a cache.
+            day = text.str.to_date("%Y-%m-%d", strict=False, cache=False)
             return pl.when(text.str.slice(4, 1) == "-").then(day)
         case "month":
             day = ("01/" + text).str.to_date("%d/%m/%Y", strict=False)
             return pl.when(text.str.len_bytes() == len("MM/YYYY")).then(day)
         case "timestamp":
             padded = (text + " 00:00:00").str.head(19)
-            return padded.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
+            return padded.str.to_datetime(
+                "%Y-%m-%d %H:%M:%S", time_unit="us", strict=False, cache=False
+            )
         case "text":
             text = text.str.strip_chars()
             upper = text.str.to_uppercase()

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,13 +13,23 @@ import polars as pl
 
 from prodromal import __version__
 from prodromal.errors import IngestRefusedError
-from prodromal.pipelines.ingest.comments import add_comments
+from prodromal.pipelines.ingest.comments import (
+    comment_on_contract,
+    comment_on_raw,
+    create_with_comments,
+)
 from prodromal.pipelines.ingest.loading import Loaded
 from prodromal.pipelines.ingest.own_views import build_own_views
 from prodromal.pipelines.ingest.sql_files import sql_files
-from prodromal.pipelines.ingest.staging import put, stage
+from prodromal.pipelines.ingest.staging import (
+    StoredTable,
+    put,
+    read_from_memory,
+    stage,
+    stored_tables,
+)
 from prodromal.pipelines.manifest import Manifest, TableRecord
-from prodromal.pipelines.quoting import identifier, literal
+from prodromal.pipelines.quoting import identifier, literal, source_relation
 from prodromal.schemas.contracts import Source
 
 
@@ -33,10 +44,28 @@ class Plan:
     own_views: Mapping[str, str]
 
 
-def _record_rejects(connection: duckdb.DuckDBPyConnection, plan: Plan) -> dict[str, Loaded]:
-    """Record the bad values and the withdrawn people's lines; return the tables without those."""
-    is_withdrawn = pl.col("participant_id").is_in(list(plan.withdrawn)).fill_null(False)
-    tables, quarantined, set_aside = {}, [], []
+def _cursor(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    """Another connection to the release, with its own transaction and temporary tables."""
+    return connection.cursor().execute("use warehouse")
+
+
+def _is_withdrawn(plan: Plan) -> pl.Expr:
+    return pl.col("participant_id").is_in(list(plan.withdrawn)).fill_null(False)
+
+
+def _without_withdrawn(plan: Plan) -> Mapping[str, Loaded]:
+    if not plan.withdrawn:
+        return plan.tables
+    return {
+        name: replace(table, rows=table.rows.filter(~_is_withdrawn(plan)))
+        for name, table in plan.tables.items()
+    }
+
+
+def _record_rejects(connection: duckdb.DuckDBPyConnection, plan: Plan) -> None:
+    """Record the bad values and the withdrawn people's lines."""
+    is_withdrawn = _is_withdrawn(plan)
+    quarantined, set_aside = [], []
     for name, table in plan.tables.items():
         place = {"source_table": pl.lit(name), "file": pl.lit(table.file.name)}
         bad = table.violations.lazy().filter(~is_withdrawn).with_columns(**place)
@@ -53,14 +82,11 @@ def _record_rejects(connection: duckdb.DuckDBPyConnection, plan: Plan) -> dict[s
             ]
         )
         set_aside.append(gone.unique().with_columns(**place, reason=pl.lit("Withdrawn")))
-        rows = table.rows.filter(~is_withdrawn) if plan.withdrawn else table.rows
-        tables[name] = replace(table, rows=rows)
     for relation, parts in (("quarantine", quarantined), ("set_aside", set_aside)):
         rows = pl.concat(parts, how="diagonal").sort("source_table", "line").collect()
         put(connection, f"insert into {relation} by name", rows)
     people = {"participant_id": list(plan.withdrawn), "reason": list(plan.withdrawn.values())}
     put(connection, "insert into withdrawn by name", pl.DataFrame(people))
-    return tables
 
 
 def _account(
@@ -99,10 +125,28 @@ def _account(
     return records
 
 
-def _create_views(connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
-    """Create the macros and views. Returns the meaning of each variable's column in visits_wide."""
+def _store(
+    connection: duckdb.DuckDBPyConnection, plan: Plan, stored: Mapping[str, StoredTable]
+) -> None:
+    """Write all that does not wait for staging: the checked tables, the macros and the views."""
+    connection.execute("create schema source; create schema raw")
+    for name, (contract, rows) in stored.items():
+        put(connection, f"create table {source_relation(name)} as", rows)
+        if contract:
+            comment_on_contract(connection, name, contract)
+        else:
+            comment_on_raw(connection, name, plan.tables[name].file.name)
     scripts = sql_files("macros", "cohorts")
-    connection.execute("".join(text for name, text in scripts.items() if name != "severity"))
+    later = {
+        name: text for name, text in scripts.items() if name not in ("severity", "visits_wide")
+    }
+    create_with_comments(connection, later)
+
+
+def _create_visits_wide(connection: duckdb.DuckDBPyConnection) -> None:
+    """Create the one view whose columns depend on the data: it has one for each variable."""
+    script = sql_files("cohorts")["visits_wide"]
+    connection.execute(script)
     taken = connection.table("visits_wide").columns
     meanings, columns = {}, []
     for variable, label, unit in connection.sql(
@@ -111,18 +155,16 @@ def _create_views(connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
         name = f"{variable}_value" if variable in taken else variable
         meanings[name] = f"{label} ({unit})." if unit else f"The variable {label}."
         columns.append(f"by_visit.measured[{literal(variable)}] as {identifier(name)}")
-    wide = re.sub(
-        r"by_visit\.measured as each_variable", lambda _: ", ".join(columns), scripts["visits_wide"]
-    )
-    connection.execute(f"drop view visits_wide; {wide}")
-    return meanings
+    wide = re.sub(r"by_visit\.measured as each_variable", lambda _: ", ".join(columns), script)
+    connection.execute("drop view visits_wide")
+    create_with_comments(connection, {"visits_wide": wide}, meanings)
 
 
-def _fill(connection: duckdb.DuckDBPyConnection, plan: Plan) -> tuple[Manifest, list[str]]:
-    connection.execute("create schema source; create schema raw")
-    connection.execute("".join(sql_files("core").values()) + sql_files("macros")["severity"])
-    tables = _record_rejects(connection, plan)
-    contracts = stage(connection, plan.source, tables)
+def _fill_core(
+    connection: duckdb.DuckDBPyConnection, plan: Plan, tables: Mapping[str, Loaded]
+) -> tuple[Manifest, list[str]]:
+    _record_rejects(connection, plan)
+    stage(connection, plan.source, tables)
     findings = connection.sql("select finding, refuses from findings").fetchall()
     if problems := [finding for finding, refuses in findings if refuses]:
         raise IngestRefusedError(problems)
@@ -146,8 +188,28 @@ def _fill(connection: duckdb.DuckDBPyConnection, plan: Plan) -> tuple[Manifest, 
         "prodromal_version": manifest.prodromal_version,
     }
     put(connection, "insert into release_info by name", pl.DataFrame([info]))
-    add_comments(connection, contracts, tables, _create_views(connection))
     return manifest, sorted(finding for finding, _ in findings)
+
+
+def _fill(connection: duckdb.DuckDBPyConnection, plan: Plan) -> tuple[Manifest, list[str]]:
+    """Store the checked tables on one connection while another stages them.
+
+    DuckDB gives a statement one thread unless its table is large, so neither alone fills two cores.
+    """
+    severity = {"severity": sql_files("macros")["severity"]}
+    create_with_comments(connection, sql_files("core") | severity)
+    tables = _without_withdrawn(plan)
+    stored = stored_tables(plan.source, tables)
+    with _cursor(connection) as storing, _cursor(connection) as staging:
+        read_from_memory(staging, stored)
+        with ThreadPoolExecutor(1) as pool:
+            written = pool.submit(_store, storing.begin(), plan, stored)
+            outcome = _fill_core(staging.begin(), plan, tables)
+        written.result()
+        storing.commit()
+        staging.commit()
+    _create_visits_wide(connection)
+    return outcome
 
 
 def _write(plan: Plan, database: Path) -> tuple[Manifest, list[str]]:
@@ -159,13 +221,9 @@ def _write(plan: Plan, database: Path) -> tuple[Manifest, list[str]]:
             f"attach {literal(str(database))} as warehouse "
             "(storage_version 'v1.4.0', recovery_mode 'no_wal_writes'); use warehouse"
         )
-        connection.begin()
         manifest, notes = _fill(connection, plan)
-        connection.commit()
         if plan.own_views:
-            # A second connection cannot see staging's temporary tables, just as readers cannot.
-            with connection.cursor() as reader:
-                reader.execute("use warehouse")
+            with _cursor(connection) as reader:
                 manifest = replace(manifest, broken_views=build_own_views(reader, plan.own_views))
         connection.execute("checkpoint warehouse")
     return manifest, notes

@@ -6,8 +6,7 @@ from functools import cache
 
 import duckdb
 
-from prodromal.pipelines.ingest.loading import Loaded
-from prodromal.pipelines.ingest.sql_files import SQL, opening_comment, sql_files
+from prodromal.pipelines.ingest.sql_files import SQL, opening_comment
 from prodromal.pipelines.quoting import identifier, literal, source_relation
 from prodromal.schemas.contracts import Contract, read_yaml
 
@@ -49,30 +48,38 @@ def _source_comments(name: str, contract: Contract) -> Iterator[str]:
     yield from _column_comments(relation, meanings)
 
 
-def add_comments(
-    connection: duckdb.DuckDBPyConnection,
-    contracts: Mapping[str, Contract],
-    tables: Mapping[str, Loaded],
-    variable_columns: Mapping[str, str],
+def comment_on_contract(
+    connection: duckdb.DuckDBPyConnection, name: str, contract: Contract
 ) -> None:
-    """Comment on a release. `variable_columns` describes the variables' columns in visits_wide."""
+    """Comment on a table of the `source` schema."""
+    connection.execute(";".join(_source_comments(name, contract)))
+
+
+def comment_on_raw(connection: duckdb.DuckDBPyConnection, name: str, file: str) -> None:
+    """Comment on a table of the `raw` schema."""
+    about = f"{file} as unchecked text, with participant_id and source_line."
+    connection.execute(f"comment on table {source_relation(name)} is {literal(about)}")
+
+
+def create_with_comments(
+    connection: duckdb.DuckDBPyConnection,
+    scripts: Mapping[str, str],
+    own_meanings: Mapping[str, str] | None = None,
+) -> None:
+    """Create the table, view or macro of each script, with its opening comment and its columns'."""
+    connection.execute("".join(scripts.values()))
     statements = []
-    for kind, folder in (("table", "core"), ("macro", "macros"), ("view", "cohorts")):
-        for name, text in sql_files(folder).items():
-            entry = "macro table" if kind == "macro" and " as table" in text else kind
-            statements.append(f"comment on {entry} {name} is {literal(opening_comment(text))}")
+    for name, text in scripts.items():
+        kind = re.findall(r"^create (\w+)", text, re.MULTILINE)[0]
+        entry = "macro table" if kind == "macro" and " as table" in text else kind
+        statements.append(f"comment on {entry} {name} is {literal(opening_comment(text))}")
     columns = connection.sql(
         "select table_name, list(column_name) from duckdb_columns() where not internal "
         "and database_name = current_database() and schema_name = 'main' group by table_name"
     )
+    own = own_meanings or {}
     for relation, names in columns.fetchall():
-        own = variable_columns if relation == "visits_wide" else {}
-        meanings = {name: own.get(name) or describe_column(relation, name) for name in names}
-        statements += _column_comments(relation, meanings)
-    for name, contract in contracts.items():
-        statements += _source_comments(name, contract)
-    for name, table in tables.items():
-        if table.header and not table.contract:
-            about = f"{table.file.name} as unchecked text, with participant_id and source_line."
-            statements.append(f"comment on table {source_relation(name)} is {literal(about)}")
-    connection.execute(";\n".join(statements))
+        if relation in scripts:
+            meanings = {name: own.get(name) or describe_column(relation, name) for name in names}
+            statements += _column_comments(relation, meanings)
+    connection.execute(";".join(statements))

@@ -1,6 +1,6 @@
-"""Puts the checked tables into DuckDB and runs a source's staging SQL over them.
+"""Runs a source's staging SQL over the checked tables, to fill the core tables.
 
-The staging SQL can read the `source` schema and these temporary relations:
+The staging SQL can read each checked table as `source.<name>`, and these temporary relations:
 
     loaded              name and file of each table in the release
     everyone            each participant_id in any table, with its ptid
@@ -10,9 +10,11 @@ The staging SQL can read the `source` schema and these temporary relations:
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import duckdb
 import polars as pl
+import pyarrow as pa
 
 from prodromal.pipelines.ingest.loading import Loaded
 from prodromal.pipelines.ingest.sql_files import sql_files
@@ -32,10 +34,51 @@ _STEERING = {
 }
 
 
-def put(connection: duckdb.DuckDBPyConnection, statement: str, rows: pl.DataFrame) -> None:
+class StoredTable(NamedTuple):
+    """A table of the `source` schema or, if it has no contract, of `raw`."""
+
+    contract: Contract | None
+    rows: pa.Table
+
+
+def put(
+    connection: duckdb.DuckDBPyConnection, statement: str, rows: pl.DataFrame | pa.Table
+) -> None:
     """Run a `create table ... as` or `insert into ...` over a frame."""
-    connection.register("frame", rows.to_arrow())
+    connection.register("frame", rows.to_arrow() if isinstance(rows, pl.DataFrame) else rows)
     connection.execute(f"{statement} select * from frame")
+
+
+def _scripts(source: Source) -> dict[str, str]:
+    return sql_files("staging/shared", f"staging/{source.name}")
+
+
+def stored_tables(source: Source, tables: Mapping[str, Loaded]) -> dict[str, StoredTable]:
+    """The tables that a release stores. One that the staging SQL reads is there even if empty."""
+    stored = {
+        name: StoredTable(table.contract, table.rows.to_arrow())
+        for name, table in tables.items()
+        if table.header
+    }
+    read = re.findall(r"\bsource\.(\w+)", "".join(_scripts(source).values()))
+    for name in sorted({source.diagnoses_in, *read} - {*tables}):
+        contract = source.contracts[name]
+        stored[name] = StoredTable(
+            contract, pl.DataFrame(schema=stored_dtypes(contract)).to_arrow()
+        )
+    return stored
+
+
+def read_from_memory(
+    connection: duckdb.DuckDBPyConnection, stored: Mapping[str, StoredTable]
+) -> None:
+    """Make `source.<name>` mean the rows in memory, so that staging need not wait for the disk."""
+    connection.execute("create schema memory.source")
+    for name, (contract, rows) in stored.items():
+        if contract:
+            connection.register(f"checked_{name}", rows)
+            connection.execute(f"create view memory.source.{name} as from checked_{name}")
+    connection.execute("set search_path = 'warehouse.main,memory.source'")
 
 
 def _form_query(source: Source, contract: Contract, file: str) -> str:
@@ -92,19 +135,10 @@ def _everyone(frames: list[pl.DataFrame]) -> pl.DataFrame:
 
 def stage(
     connection: duckdb.DuckDBPyConnection, source: Source, tables: Mapping[str, Loaded]
-) -> dict[str, Contract]:
-    """Fill `source`, `raw` and the core tables. Returns the contract of each `source` table."""
-    scripts = sql_files("staging/shared", f"staging/{source.name}")
+) -> None:
+    """Fill the core tables."""
+    scripts = _scripts(source)
     contracts = {name: table.contract for name, table in tables.items() if table.contract}
-    frames = {name: table.rows for name, table in tables.items() if table.header}
-    # A table that the staging SQL reads is there even when the download lacks it, but empty.
-    for name in {source.diagnoses_in, *re.findall(r"\bsource\.(\w+)", "".join(scripts.values()))}:
-        if name not in tables:
-            contracts[name] = source.contracts[name]
-            frames[name] = pl.DataFrame(schema=stored_dtypes(contracts[name]))
-    for name, rows in frames.items():
-        put(connection, f"create table {source_relation(name)} as", rows)
-
     files = {name: table.file.name for name, table in tables.items()}
     forms = [
         (contracts[name], file)
@@ -113,7 +147,7 @@ def stage(
     ]
     helpers = {
         "loaded": pl.DataFrame({"name": list(files), "file": list(files.values())}),
-        "everyone": _everyone([frames[name] for name in contracts]),
+        "everyone": _everyone([tables[name].rows for name in contracts]),
         "offered_variables": _offered_variables([contract for contract, _ in forms]),
     }
     for name, rows in helpers.items():
@@ -124,4 +158,3 @@ def stage(
     for name, text in scripts.items():
         if name not in macros:
             connection.execute(text)
-    return contracts

@@ -22,7 +22,7 @@ from (
     select * from conflicts
     order by line, finding
     limit 10
-)
+) as first_conflicts
 union all
 select
     'There are ' || count(*) - 10 || ' more such conflicts.' as finding,
