@@ -25,7 +25,9 @@ from benchmarks.harness import print_table
 COHORTS = ("cu_cohort", "mci_anchors")
 MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 INGEST = ("prodromal.pipelines.ingest",)
-QUERY = (*INGEST, "prodromal.pipelines.warehouse", "polars", "pyarrow")
+# An ingest imports Pandera only if it has a table to check, and Pandera its backend on first use.
+PANDERA = ("pandera.polars", "pandera.backends.polars.builtin_checks")
+QUERY = (*INGEST, *PANDERA, "prodromal.pipelines.warehouse", "polars", "pyarrow")
 
 
 class Timing(NamedTuple):
@@ -46,10 +48,14 @@ def prepare(folder: Path) -> None:
         (folder / "shared" / path.name).hardlink_to(path)
 
 
-def with_pandas(folder: Path) -> None:
+def with_pandas(folder: Path, every_column: bool = False) -> None:
     from benchmarks.pandas_cohorts import cohorts
 
-    cohorts(folder / "shared")
+    cohorts(folder / "shared", every_column)
+
+
+def with_plain_pandas(folder: Path) -> None:
+    with_pandas(folder, every_column=True)
 
 
 def with_prodromal(folder: Path, download: str = "shared") -> None:
@@ -72,12 +78,13 @@ def second_ingest(folder: Path) -> None:
 
 
 def check(folder: Path) -> None:
-    """Fail unless both give the same rows."""
+    """Fail unless all give the same rows."""
     import prodromal
     from benchmarks.pandas_cohorts import assert_same_cohorts
 
     with prodromal.connect(folder / "warehouse") as connection:
-        assert_same_cohorts(folder / "shared", connection)
+        for every_column in (False, True):
+            assert_same_cohorts(folder / "shared", connection, every_column)
 
 
 # Each job, and the modules that it imports before its own clock starts.
@@ -85,13 +92,19 @@ JOBS: dict[Callable[[Path], None], tuple[str, ...]] = {
     prepare: (),
     check: (),
     with_pandas: ("benchmarks.pandas_cohorts",),
+    with_plain_pandas: ("benchmarks.pandas_cohorts",),
     with_prodromal: QUERY,
     whole_download: QUERY,
     second_ingest: INGEST,
 }
+PEERS = {
+    "pandas script, needed columns": with_pandas,
+    "pandas script, every column": with_plain_pandas,
+}
+OURS = "prodromal, same tables"
 CONTENDERS = {
-    "pandas script": with_pandas,
-    "prodromal, same tables": with_prodromal,
+    **PEERS,
+    OURS: with_prodromal,
     "prodromal, whole download": whole_download,
     "prodromal, second ingest (no change)": second_ingest,
 }
@@ -148,20 +161,23 @@ def main() -> None:
             folder = Path(temporary) / str(scale)
             in_fresh_process(prepare, folder)
             timings = measure(folder, arguments.repeats)
-            peer = timings["pandas script"]
-            for label, (whole, inside, peak) in timings.items():
-                job = CONTENDERS[label]
-                download = "shared" if job in (with_pandas, with_prodromal) else "whole"
+            ours = timings[OURS]
+            fastest = min(timings[label] for label in PEERS)
+            for label, timing in timings.items():
+                whole, inside, peak = timing
+                download = "shared" if label in (*PEERS, OURS) else "whole"
                 size = sum(path.stat().st_size for path in (folder / download).iterdir()) / 1e6
-                lead = f"{peer.whole_process_s / whole:.2f}× ({peer.in_process_s / inside:.2f}×)"
                 cells = [f"{size:,.0f}", f"{whole:.2f} ({inside:.2f})", f"{peak:,.0f}"]
-                rows.append([f"{scale}×", label, *cells, lead if job is with_prodromal else ""])
+                lead = f"{whole / ours.whole_process_s:.2f}× ({inside / ours.in_process_s:.2f}×)"
+                lead = f"**{lead}**" if timing is fastest else lead
+                rows.append([f"{scale}×", label, *cells, lead if label in PEERS else ""])
     print_table(
         "From a download to cu_cohort and mci_anchors",
         ["ADNI", "Job", "CSV, MB", "Seconds", "Peak memory, MB", "pandas ÷ ours"],
         rows,
         f"Simulated data. Medians of {arguments.repeats} whole processes; in brackets, without "
-        "start-up and imports. Both gave the same rows at every size.",
+        "start-up and imports. The ratio that counts, in bold, is against the faster script. "
+        "All gave the same rows at every size.",
     )
 
 

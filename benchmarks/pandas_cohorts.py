@@ -1,12 +1,15 @@
 """The pandas script that an analyst would write to get `cu_cohort` and `mci_anchors`.
 
 It is the peer in `benchmarks.ingest`, and an independent check on the SQL. It reads a download in
-the current layout, takes only the columns it needs, and has no loop over rows or people.
+the current layout, takes only the columns it needs, and has no loop over rows or people. With
+`every_column` it reads each file whole, as many analysts do.
 
     python -m benchmarks.pandas_cohorts DOWNLOAD_FOLDER
 """
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,18 +29,23 @@ ECOG_ITEMS = [f"{domain}{n + 1}" for domain, size in ECOG_SIZES.items() for n in
 CN, MCI, DEMENTIA = 1, 2, 3
 DAY = pd.Timedelta(days=1)
 
+Reader = Callable[..., pd.DataFrame]
+
 
 def find(folder: Path, table: str) -> Path:
     (path,) = folder.glob(f"*{table}_*.csv")
     return path
 
 
-def read(folder: Path, table: str, columns: list[str], date: str | None = None) -> pd.DataFrame:
-    frame = pd.read_csv(
-        find(folder, table),
-        usecols=list({"RID", "PTID", *columns, *([date] if date else [])}),
-        dtype=dict.fromkeys(["VISCODE", "VISCODE2", "OVERALLQC", "HIPPOQC"], str),
-    )
+def read_table(
+    folder: Path, every_column: bool, table: str, columns: list[str], date: str | None = None
+) -> pd.DataFrame:
+    path, wanted = find(folder, table), list({"RID", "PTID", *columns, *([date] if date else [])})
+    if every_column:
+        frame = pd.read_csv(path, low_memory=False).filter(wanted)
+    else:
+        text = dict.fromkeys(["VISCODE", "VISCODE2", "OVERALLQC", "HIPPOQC"], str)
+        frame = pd.read_csv(path, usecols=wanted, dtype=text)
     if date:
         frame["date"] = pd.to_datetime(frame.pop(date), format="%Y-%m-%d", errors="coerce")
     withdrawn = frame["PTID"].str.startswith("381_S_10") & frame["RID"].between(10_000, 10_999)
@@ -45,10 +53,10 @@ def read(folder: Path, table: str, columns: list[str], date: str | None = None) 
 
 
 def read_form(
-    folder: Path, table: str, columns: list[str], registry: pd.DataFrame, date: str = "VISDATE"
+    read: Reader, table: str, columns: list[str], registry: pd.DataFrame, date: str = "VISDATE"
 ) -> pd.DataFrame:
     """A form's rows, with the registry's date where they have none of their own."""
-    frame = read(folder, table, [*VISIT, "VISCODE2", "ID", "update_stamp", *columns], date)
+    frame = read(table, [*VISIT, "VISCODE2", "ID", "update_stamp", *columns], date)
     for key in (VISIT, ["RID", "VISCODE2"]):
         undated = frame.loc[frame["date"].isna(), key].dropna()
         dates = registry.loc[registry["RID"].isin(undated["RID"]), [*key, "date"]].dropna()
@@ -62,37 +70,37 @@ def one_a_day(frame: pd.DataFrame, preference: list[str]) -> pd.DataFrame:
     return ordered.drop_duplicates(["RID", "date"], keep="last")
 
 
-def load(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, pd.DataFrame]]:
+def load(read: Reader) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, pd.DataFrame]]:
     """People, diagnoses, and each variable's (RID, date, value) rows in date order."""
-    registry = read(folder, "REGISTRY", [*VISIT, "VISCODE2"], "EXAMDATE")
+    registry = read("REGISTRY", [*VISIT, "VISCODE2"], "EXAMDATE")
     latest = ["update_stamp", "ID"]
 
-    dx = read_form(folder, "DXSUM", ["DIAGNOSIS"], registry, "EXAMDATE")
+    dx = read_form(read, "DXSUM", ["DIAGNOSIS"], registry, "EXAMDATE")
     dx = one_a_day(dx[dx["DIAGNOSIS"].isin([CN, MCI, DEMENTIA])], ["DIAGNOSIS"])
 
-    cdr = read_form(folder, "CDR", [*BOXES, "CDGLOBAL", "CDRSB"], registry)
+    cdr = read_form(read, "CDR", [*BOXES, "CDGLOBAL", "CDRSB"], registry)
     cdr = one_a_day(cdr[~(cdr[BOXES] > 3).any(axis=1)], latest)
     boxes = cdr[BOXES].where(cdr[BOXES] >= 0).sum(axis=1, skipna=False)
     cdr["cdr_sb"] = boxes.fillna(cdr["CDRSB"].where(cdr["CDRSB"] >= 0))
     cdr["cdr_global"] = cdr["CDGLOBAL"].where(cdr["CDGLOBAL"] >= 0)
 
-    mmse = read_form(folder, "MMSE", ["MMSCORE"], registry).rename(columns={"MMSCORE": "mmse"})
+    mmse = read_form(read, "MMSE", ["MMSCORE"], registry).rename(columns={"MMSCORE": "mmse"})
     mmse = one_a_day(mmse[mmse["mmse"].between(0, 30)], latest)
     sources = {"cdr_sb": cdr, "cdr_global": cdr, "mmse": mmse}
 
     for name, table in (("ecog_self", "ECOGPT"), ("ecog_informant", "ECOGSP")):
-        ecog = one_a_day(read_form(folder, table, ECOG_ITEMS, registry), latest)
+        ecog = one_a_day(read_form(read, table, ECOG_ITEMS, registry), latest)
         items = ecog[ECOG_ITEMS].where((ecog[ECOG_ITEMS] >= 1) & (ecog[ECOG_ITEMS] <= 4))
         sources[name] = ecog.assign(**{name: items.mean(axis=1).where(items.count(axis=1) >= 20)})
 
     columns = ["LONIUID", "qc_flag", "CENTILOIDS", "update_stamp"]
-    pet = read(folder, "UCBERKELEY_AMY_6MM", columns, "SCANDATE")
+    pet = read("UCBERKELEY_AMY_6MM", columns, "SCANDATE")
     pet = pet[pet["qc_flag"] > 0].rename(columns={"CENTILOIDS": "centiloid"})
     pet["ID"] = pet["LONIUID"].str.lstrip("I").astype(int)
     sources["centiloid"] = one_a_day(pet, ["qc_flag", *latest])
 
     columns = ["IMAGEUID", "OVERALLQC", "HIPPOQC", "ST29SV", "ST88SV", "update_stamp"]
-    mri = read(folder, "UCSFFSX7", columns, "EXAMDATE")
+    mri = read("UCSFFSX7", columns, "EXAMDATE")
     mri = mri[(mri["OVERALLQC"] != "Fail") & (mri["HIPPOQC"] != "Fail")].assign(
         quality=mri["OVERALLQC"].fillna("").map({"Pass": 2, "": 1}).fillna(0),
         hippocampus=mri["ST29SV"] + mri["ST88SV"],
@@ -100,7 +108,7 @@ def load(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, pd.DataFra
     sources["hippocampus"] = one_a_day(mri, ["quality", "update_stamp", "IMAGEUID"])
 
     columns = ["PTGENDER", "PTDOB", "PTEDUCAT"]
-    demographics = read(folder, "PTDEMOG", columns, "VISDATE").sort_values("date")
+    demographics = read("PTDEMOG", columns, "VISDATE").sort_values("date")
     people = pd.DataFrame(
         {
             "RID": demographics["RID"],
@@ -109,7 +117,7 @@ def load(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, pd.DataFra
             "education": demographics["PTEDUCAT"].where(demographics["PTEDUCAT"] >= 0),
         }
     )
-    apoe = read(folder, "APOERES", ["GENOTYPE"]).dropna().groupby("RID")["GENOTYPE"].last()
+    apoe = read("APOERES", ["GENOTYPE"]).dropna().groupby("RID")["GENOTYPE"].last()
     carrier = apoe.str.contains("4").astype(float).rename("apoe4_carrier")
     people = people.groupby("RID").first().join(carrier, how="outer")
     values = {name: frame[["RID", "date", name]].dropna() for name, frame in sources.items()}
@@ -175,18 +183,20 @@ def mci_anchors(dx: pd.DataFrame, cdr_sb: pd.DataFrame) -> pd.DataFrame:
     )[["participant_id", "anchor_date", "anchor_value", "outcome_date", "change"]]
 
 
-def cohorts(folder: Path) -> dict[str, pd.DataFrame]:
+def cohorts(folder: Path, every_column: bool = False) -> dict[str, pd.DataFrame]:
     """Both cohorts, by the names of their views."""
-    people, dx, values = load(folder)
+    people, dx, values = load(partial(read_table, folder, every_column))
     return {
         "cu_cohort": cu_cohort(people, dx, values),
         "mci_anchors": mci_anchors(dx, values["cdr_sb"]),
     }
 
 
-def assert_same_cohorts(folder: Path, connection: "DuckDBPyConnection") -> None:
+def assert_same_cohorts(
+    folder: Path, connection: "DuckDBPyConnection", every_column: bool = False
+) -> None:
     """Raise unless a warehouse's views hold exactly this script's rows for the download."""
-    for name, expected in cohorts(folder).items():
+    for name, expected in cohorts(folder, every_column).items():
         key = [column for column in ("participant_id", "anchor_date") if column in expected]
         found = connection.sql(f"from {name}").df()[expected.columns].astype(expected.dtypes)
         pd.testing.assert_frame_equal(
