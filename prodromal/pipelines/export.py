@@ -39,10 +39,21 @@ def write_csv(frame: "pl.DataFrame", path: Path) -> None:
         write_relation_csv(connection.from_arrow(frame.to_arrow()), path)
 
 
+def _with_finite_numbers(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """JSON has no NaN or infinity, so they become null."""
+    columns = [
+        f"if(isfinite({name}), {name}, null) as {name}" if kind.id in ("float", "double") else name
+        for name, kind in zip(map(identifier, relation.columns), relation.types, strict=True)
+    ]
+    return relation.select(", ".join(columns))
+
+
 def write_relation(relation: duckdb.DuckDBPyRelation, path: Path, format: str) -> None:
     """Write a query's rows as `csv`, `parquet`, or `json` (an array of objects)."""
     if format == "csv":
         write_relation_csv(relation, path)
     else:
         options = "format json, array true" if format == "json" else "format parquet"
+        if format == "json":
+            relation = _with_finite_numbers(relation.select("*"))
         relation.query("exported", f"copy exported to {literal(str(path))} ({options})")

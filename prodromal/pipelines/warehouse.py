@@ -54,7 +54,15 @@ class Warehouse:
                 f"{self.link} should be a symbolic link into releases/, but is a copy. "
                 "Copy a warehouse with `cp -a` or `rsync -a`, which keep links."
             )
-        return self._manifest(release_id) if release_id else None
+        if release_id and (self.releases_folder / release_id).is_dir():
+            return self._manifest(release_id)
+        if release_id or self.releases():
+            newest = "".join(release.id for release in self.releases()[-1:]) or "ID"
+            raise InputError(
+                f"{self.link} is missing or leads to no release. Restore it from a backup, or in "
+                f"that folder run: ln -sf releases/{newest}/{DATABASE} {DATABASE}"
+            )
+        return None
 
     def releases(self) -> list[Manifest]:
         """Every published release, oldest first."""

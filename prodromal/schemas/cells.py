@@ -6,6 +6,7 @@ missing-value words, a spreadsheet's dates and decimal commas) are read once eac
 
 import math
 import re
+import string
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -35,7 +36,8 @@ DTYPES: dict[str, pl.DataType] = {
 NUMERIC = ("number", "censored")
 
 # How R, Stata, SAS, databases and spreadsheets write "no value".
-NO_VALUE = ("", ".", "NA", "N/A", "#N/A", "NAN", "NAT", "NULL", "<NA>")
+NO_VALUE: tuple[str, ...] = ("", ".", "NA", "N/A", "#N/A", "NAN", "NAT", "NULL", "<NA>")
+NO_VALUE += tuple(f".{letter}" for letter in string.ascii_uppercase)
 
 
 @dataclass

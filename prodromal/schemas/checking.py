@@ -1,5 +1,6 @@
 """Checks a table's text against its contract: typed rows, and every value that broke it."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -9,6 +10,8 @@ from prodromal.schemas.cells import NO_VALUE, Cells, read_cells
 from prodromal.schemas.contracts import ANY_NUMBER, Column, Contract, Variable
 from prodromal.schemas.rules import allowed, pandera_schema, stored_dtypes
 from prodromal.schemas.violations import VIOLATIONS
+
+_NUMERAL = re.compile(r"[\s(<>=≤≥-]*\d+([.,]\d+)?[\s)%-]*")
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,9 @@ def _completed(contract: Contract, text: pl.DataFrame, points_are_decimal: bool)
     ]
     found = []
     for cells in read_cells(text, candidates, points_are_decimal=points_are_decimal):
-        # Numbers with two readings count as numbers, so that they are reported and not dropped.
-        words = [cell for cell, doubt in cells.unreadable.items() if doubt is None]
-        numerals = [cell for cell in cells.unreadable if cell not in words]
+        # Text such as 1,234 or >1700 counts as a number, so that it is reported and not dropped.
+        numerals = [c for c, doubt in cells.unreadable.items() if doubt or _NUMERAL.fullmatch(c)]
+        words = [*cells.unreadable.keys() - numerals]
         column = text[cells.header]
         if cells.values.count() + column.is_in(numerals).sum() > column.is_in(words).sum():
             found.append(cells.column)

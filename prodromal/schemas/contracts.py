@@ -51,6 +51,8 @@ class Column:
     case: str | None = None
     # True, or the name of a group of which the file needs any one column.
     required: bool | str = False
+    # The name of a set of columns of which a file must have all or none.
+    together: str | None = None
     # A bad value sets its whole row aside.
     essential: bool = False
     # A value that cannot be read is missing, not bad.
@@ -116,6 +118,10 @@ class Contract:
                 group = (column.name,) if column.required is True else column.required
                 groups[group].extend(column.headers)
         present = set(header)
+        begun = {column.together for column in self.columns if present & {*column.headers}}
+        for column in self.columns:
+            if column.together and column.together in begun:
+                groups[column.name, "together"].extend(column.headers)
         return [" or ".join(choices) for choices in groups.values() if present.isdisjoint(choices)]
 
     def unknown(self, header: Iterable[str]) -> list[str]:

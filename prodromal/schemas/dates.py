@@ -39,7 +39,9 @@ def day_first(texts: Iterable[str]) -> bool | None:
 def _year(digits: str) -> int:
     if len(digits) not in (2, 4):
         raise ValueError(digits)
-    return int(digits) if len(digits) == 4 else datetime.strptime(digits, "%y").year
+    # Two digits stand for the latest such year that has begun.
+    this_year = date.today().year
+    return int(digits) if len(digits) == 4 else this_year - (this_year - int(digits)) % 100
 
 
 def _day(text: str, first_is_day: bool | None) -> date:

@@ -51,6 +51,10 @@ class Core:
                     f"insert into {table} (participant_id, {columns[table]}) "
                     f"values ({'), ('.join(values)})"
                 )
+        self.connection.execute(
+            "delete from variables; insert into variables "
+            "select distinct variable, '', '', '', 0, 0 from measurements"
+        )
 
     def rows(self, query):
         """The rows of a query, with dates as day numbers."""

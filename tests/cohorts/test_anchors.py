@@ -83,3 +83,13 @@ def test_a_measurement_belongs_to_one_visit_only(core):
         (100, "faq", 1),
         (100, "mmse", 20),
     ]
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["anchored('mci_anchors_all', ['cdr_sb', 'MMSE'])", "forecast_anchors(target := 'MMSE')"],
+)
+def test_a_mistyped_variable_is_an_error(core, call):
+    core.given(person="0 MCI cdr_sb=1 mmse=20")
+    with pytest.raises(duckdb.Error, match="no variable MMSE"):
+        core.rows(f"from {call}")

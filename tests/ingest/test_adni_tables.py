@@ -343,3 +343,8 @@ def test_other_tables_load_as_text_that_joins(study):
         "join source.mmse using (participant_id)"
     ) == [("070.0", "70", 28)]
     assert study.rows("select count(*) from source_tables") == [(3,)]
+
+
+def test_the_newer_adas_layout_wins_whichever_file_has_a_date(study):
+    study.given(ADAS=records(ADAS_TOTALS | ADAS_ITEMS), ADASSCORES_01Mar2025=records(ADASSCORES))
+    assert study.values("adas13") == {1: 15}

@@ -7,6 +7,7 @@ import pytest
 
 from prodromal import InputError
 from prodromal.pipelines.ingest import limits
+from prodromal.pipelines.ingest.naming import parse_name
 from tests.downloads import dxsum, mmse, records, roster
 
 ONE_ROW = "RID,VISDATE,MMSCORE\n1,2010-01-13,28\n"
@@ -84,3 +85,16 @@ def test_a_warehouse_inside_the_download_is_not_searched(study):
     study.ingest(study.folder)
     (study.warehouse / "views" / "CDR.csv").write_text("not a table")
     assert study.ingest(study.folder).status == "unchanged"
+
+
+@pytest.mark.parametrize("name", ["MMSE_06Nov26", "MMSE 06Nov2026", "MMSE_06Nov2026_1"])
+def test_a_date_stamp_may_have_been_retyped(name):
+    parsed = parse_name(f"{name}.csv")
+    assert (parsed.stem, str(parsed.downloaded_on)) == ("MMSE", "2026-11-06")
+
+
+def test_stray_files_stop_nothing_and_a_misnamed_table_is_pointed_out(study):
+    folder = study.download(DXSUM=dxsum([1]), MMSE_final=mmse([1]), notes="")
+    (folder / "ADNI FAQ.txt").write_text("Questions, and some answers")
+    (note,) = study.ingest(folder).notes
+    assert note.startswith("MMSE_final.csv has the columns of MMSE but not its name")

@@ -82,6 +82,10 @@ def test_a_new_column_is_noted_and_a_renamed_one_can_be_read(study):
         ("RID,VISDATE,MMSCORE\n1,2010-01-13,28".encode("utf-16"), "is not UTF-8 text"),
         (b"<html><body>Please log in</body></html>", "has no column RID"),
         (b"RID,VISDATE,MMSCORE,mmscore\n1,2010-01-13,28,3\n", "has 2 columns called MMSCORE"),
+        (
+            b'RID,VISDATE,MMSCORE,NOTE\n1,2010-01-13,28,"ok\n2,2010-01-13,28,"fine" too\n',
+            "a stray quote on line 2, which makes one row of lines 2 to 3",
+        ),
         (b"RID,VISDATE,MMSCORE\n,2010-01-13,28\n", "line 2: RID is empty but must be a positive"),
         (b"RID,VISDATE,MMSCORE\n1,2099-01-13,28\n", "must be a date from 2000-01-01 to today"),
     ],
@@ -129,3 +133,11 @@ def test_a_contract_is_a_pandera_schema():
     assert pandera_schema(contract).validate(sound).equals(sound)
     with pytest.raises(pandera.errors.SchemaError):
         pandera_schema(contract).validate(sound.with_columns(mmse=31.0))
+
+
+def test_part_of_a_set_of_columns_is_not_enough(study):
+    boxes = dict.fromkeys(["CDMEMORY", "CDORIENT", "CDJUDGE", "CDCOMMUN", "CDHOME", "CDGLOBAL"], 0)
+    cdr = records({"RID": 1, "VISDATE": "2010-01-13", "CDRSB": 0} | boxes)
+    message = study.refusal(study.download(CDR=cdr, APOERES="RID | APGEN1\n1 | 4"))
+    assert "CDR.csv has no column CDCARE" in message
+    assert "APOERES.csv has no column APGEN2" in message

@@ -3,11 +3,13 @@
 import re
 from datetime import date
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 import rdata
 
+from prodromal.pipelines.ingest import readers
 from prodromal.pipelines.ingest.loading import TableRefusedError, load_table
 from prodromal.pipelines.manifest import SourceFile
 from prodromal.schemas import dates
@@ -134,3 +136,10 @@ def test_a_workbook_with_a_title_gives_the_clean_rows(study):
     assert study.rows(
         "select date, value, source_line from measurements where variable = 'hippocampus'"
     ) == [(date(2012, 1, 13), 6101.5, 4)]
+
+
+def test_r_dates_keep_their_day_and_a_wild_one_is_only_a_bad_value():
+    paris_midnight = np.array([1325372400.0])
+    assert readers._r_times(paris_midnight, {"tzone": ["Europe/Paris"]})[0] == "2012-01-01 00:00:00"
+    days = readers._r_days(np.array([15340, np.nan, -642000, 1e9]), {})
+    assert days.tolist() == ["2012-01-01", None, "0212-04-07", "1000000000.0"]

@@ -92,6 +92,7 @@ def test_sql_writes_each_format_and_keeps_text_inert(filled, cli):
     assert json.loads(cli("sql", query, "--format", "json").out) == [
         {"note": "=1+1", "code": "-4", "number": -4, "day": "2010-01-13"}
     ]
+    assert json.loads(cli("sql", "select 0 / 0 as x", "--format", "json").out) == [{"x": None}]
     assert "=1+1" in cli("sql", query).out
     assert cli("sql", "from cu_cohort", "--out", "it's.parquet").code == 0
     assert pl.read_parquet("it's.parquet")["participant_id"].to_list() == ["1", "2"]

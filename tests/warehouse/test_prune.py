@@ -54,3 +54,12 @@ def test_erasing_leaves_nothing_of_a_withdrawn_person_on_disk(study, cli, monkey
     monkeypatch.setattr(identity, "code_hash", lambda: "a later version")
     assert rebuild(study.warehouse).status == "published"
     assert [study.rows(query) for query in queries] == before
+
+
+def test_someone_erased_comes_back_only_with_their_rows(study, cli):
+    study.given(ROSTER=roster(TEN), MMSE=mmse(TEN))
+    study.given(ROSTER=roster(TEN[1:]))
+    cli("prune", "--erase-withdrawn", "--yes")
+    assert "erased from the stored MMSE.csv" in study.refusal(study.download(ROSTER=roster(TEN)))
+    study.given(ROSTER=roster(TEN), MMSE=mmse(TEN))
+    assert len(study.values("mmse")) == 10

@@ -135,3 +135,34 @@ def test_a_folder_of_other_things_is_never_taken_over(study):
     with pytest.raises(prodromal.InputError, match="is not a warehouse"):
         prodromal.ingest(folder, warehouse=folder)
     assert [entry.name for entry in folder.iterdir()] == ["MMSE.csv"]
+
+
+def test_nobody_is_withdrawn_whom_the_downloads_roster_still_lists(study):
+    def registry(people):
+        return [["RID", "VISCODE", "EXAMDATE"], *([rid, "bl", "2010-01-13"] for rid in people)]
+
+    study.given(ROSTER=roster(TEN), REGISTRY=registry(TEN))
+    assert study.given(ROSTER=roster(TEN), REGISTRY=registry(TEN[1:])).participants_withdrawn == 0
+    alone = study.given(REGISTRY=registry(TEN[2:]))
+    assert "1 participants are left out of every table. No longer in REGISTRY.csv." in alone.notes
+    assert study.given(ROSTER_06Oct2026=roster(TEN)).participants_withdrawn == 0
+
+
+def test_a_table_that_keeps_its_rows_but_loses_its_values_is_refused(study):
+    study.given(MMSE=mmse(TEN), DXSUM=dxsum(TEN))
+    blank = study.download(
+        MMSE=mmse(TEN, ""),
+        DXSUM=[[*row[:2], row[2] if row[0] == "RID" else ""] for row in dxsum(TEN)],
+    )
+    message = study.refusal(blank)
+    assert "MMSE.csv gives mmse for 0 participants, down from 10" in message
+    assert "DXSUM.csv gives diagnosis for 0 participants" in message
+    assert "MMSE.csv: none of its rows is used." in study.ingest(blank, allow_partial=True).notes
+
+
+def test_a_lost_link_does_not_start_the_warehouse_afresh(study):
+    release = study.given(MMSE=mmse(TEN)).release
+    (study.warehouse / "warehouse.duckdb").unlink()
+    with pytest.raises(prodromal.InputError, match=f"ln -sf releases/{release}/"):
+        study.given(DXSUM=dxsum(TEN))
+    assert len(Warehouse(study.warehouse).releases()) == 1

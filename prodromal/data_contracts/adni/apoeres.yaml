@@ -5,5 +5,5 @@ key: []
 traits: [apoe4]
 columns:
   genotype: {type: genotype, required: genotype}
-  apgen1-2: {values: [2, 3, 4], required: genotype}
+  apgen1-2: {values: [2, 3, 4], required: genotype, together: alleles}
 unused: [AP*]

@@ -5,7 +5,7 @@ independent_values: true
 # Every other numeric column becomes a variable.
 open_columns: true
 columns:
-  date: {type: date, range: [1900-01-01, 2200-01-01], required: time, essential: true}
+  date: {type: date, range: [1900-01-01, null], required: time, essential: true}
   day: {range: [-40000, 40000], required: time, essential: true}
   age: {range: [0, 125], required: time}
   diagnosis:
@@ -20,4 +20,8 @@ columns:
   education: {range: [0, 40]}
   apoe4: {values: [0, 1, 2]}
   site: {type: text}
+  # The time of death, on the same clock as the visits.
+  death_date: {type: date, range: [1900-01-01, null]}
+  death_day: {range: [-40000, 40000]}
+  death_age: {range: [0, 125]}
 unused: ["UNNAMED: *", ...1, SOURCE_LINE]

@@ -74,12 +74,27 @@ class Choice:
         unlike = [offer for offer in offers if contract.lacking(self._header(offer))]
         return [o for o in unlike if o.prefix not in shared] if len(unlike) < len(offers) else []
 
+    def _note_if_misnamed(self, offer: Offer) -> None:
+        """A known table with something after its name would leave the old copy in use unnoticed."""
+        stem = offer.name.stem
+        while stem := stem.rpartition("_")[0]:
+            for contract in match_contracts(stem, self.source)[1]:
+                if not contract.lacking(self._header(offer)):
+                    self.notes.append(
+                        f"{offer.file.name} has the columns of {contract.names[0]} but not its "
+                        f"name, so it is loaded as text only. To use it, call it "
+                        f"{contract.names[0]}.{offer.file.format}."
+                    )
+                    return
+
     def group(self, files: Sequence[Offer]) -> dict[str, list[Offer]]:
         """The files that claim to be each table."""
         groups = defaultdict(list)
         others = []
         for offer in files:
             offer.prefix, layouts = match_contracts(offer.name.stem, self.source)
+            if offer.file.format == "txt" and self.source.id_header not in self._header(offer):
+                continue  # Somebody's notes.
             if layouts:
                 groups[self._layout(offer, layouts).name].append(offer)
             elif not re.search(r"(^|_)DICT($|_)", offer.name.stem):
@@ -96,6 +111,7 @@ class Choice:
         prefixes = {offer.prefix for offers in groups.values() for offer in offers}
         for offer in others:
             if offer.file.format in ("csv", *R_FORMATS):
+                self._note_if_misnamed(offer)
                 groups[raw_table_name(offer.name.stem, prefixes)].append(offer)
             elif offer.file.format not in DELIMITED:
                 self.notes.append(f"{offer.file.name} is not a known table, and is not read.")

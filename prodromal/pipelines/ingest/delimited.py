@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -101,26 +101,32 @@ def _regular_rows(path: Path, dialect: _Dialect, wanted: Sequence[int]) -> pl.Da
 
 def _records(file: TextIO, dialect: _Dialect) -> Iterator[tuple[int, list[str]]]:
     """Each record that is not blank, with the line on which it starts."""
-    recent = ""
+    record: list[str] = []
 
     def lines() -> Iterator[str]:
-        nonlocal recent
         # A quote left open swallows the last two, which shows that the file was cut inside it.
-        for number, recent in enumerate(chain(file, ["\n", _END]), start=1):
-            if number > dialect.header_line:
-                yield recent
+        for line in islice(chain(file, ["\n", _END]), dialect.header_line, None):
+            record.append(line)
+            yield line
 
-    reader = csv.reader(lines(), delimiter=dialect.separator, skipinitialspace=True)
-    start = dialect.header_line + 1
-    for cells in reader:
-        if cells == [_END]:
-            return
-        if len(cells) != len(dialect.header) and '\\"' in recent:
-            cells = _split(recent, dialect.separator, escape="\\")
+    start, width = dialect.header_line + 1, len(dialect.header)
+    for cells in csv.reader(lines(), delimiter=dialect.separator, skipinitialspace=True):
+        if record[-1] == _END:
+            break
+        if sum(line.count(dialect.separator) >= width - 1 > 0 for line in record) > 1:
+            raise UnreadableError(
+                f"has a stray quote on line {start}, which makes one row of lines {start} to "
+                f"{start + len(record) - 1}. Remove it"
+            )
+        if len(cells) != width and '\\"' in record[-1]:
+            cells = _split("".join(record), dialect.separator, escape="\\")
         if any(map(str.strip, cells)):
             yield start, cells
-        last_start, start = start, dialect.header_line + reader.line_num + 1
-    raise UnreadableError(_CUT_OFF.format(f"a quote opened on line {last_start} is never closed"))
+        start += len(record)
+        record.clear()
+    if record == [_END]:
+        return
+    raise UnreadableError(_CUT_OFF.format(f"a quote opened on line {start} is never closed"))
 
 
 def _irregular_rows(path: Path, dialect: _Dialect, wanted: Sequence[int]) -> pl.DataFrame:

@@ -8,8 +8,15 @@ from pathlib import Path
 import polars as pl
 
 from prodromal.errors import near_matches
-from prodromal.pipelines.ingest.readers import NotATableError, open_table
-from prodromal.pipelines.ingest.text_table import FIELDS, LINE, TextTable, UnreadableError, normal
+from prodromal.pipelines.ingest.readers import open_table
+from prodromal.pipelines.ingest.text_table import (
+    FIELDS,
+    LINE,
+    NotATableError,
+    TextTable,
+    UnreadableError,
+    normal,
+)
 from prodromal.pipelines.manifest import SourceFile
 from prodromal.schemas import violations
 from prodromal.schemas.checking import Checked, check
@@ -106,7 +113,8 @@ def _header_problems(file: SourceFile, contract: Contract, header: list[str]) ->
         shown = ", ".join(name[:40] for name in named[:30]) + ", ..." * (len(named) > 30)
         problems[-1] += f" Its columns are: {shown}. If one has another name, use --rename OLD=NEW."
     problems += [
-        f"{file.name} has {count} columns called {name}. Remove or rename all but one."
+        f"{file.name} has {count} columns called {name}. "
+        + ("Save it as UTF-8." if "\ufffd" in name else "Remove or rename all but one.")
         for name, count in Counter(named).items()
         if count > 1 and (contract.open_columns or name in contract.headers)
     ]
@@ -124,12 +132,14 @@ def _wanted_columns(contract: Contract | None, header: list[str]) -> dict[str, i
 
 
 def _notes(file: SourceFile, checked: Checked, header: list[str]) -> list[str]:
-    unknown = checked.contract.unknown(header)
-    if not unknown:
-        return []
-    shown = ", ".join(unknown[:12]) + ", ..." * (len(unknown) > 12)
-    why = "hold no numbers" if checked.contract.open_columns else "are new"
-    return [f"{file.name}: these columns {why} and are not read: {shown}."]
+    unread = checked.contract.unknown(header)
+    if checked.contract.open_columns:
+        # The first column of a file from R or pandas numbers its rows, and has no name.
+        between = range(1, max(position for position, name in enumerate(header) if name))
+        unread += [f"column {n + 1} (no name)" for n in between if not header[n]]
+    shown = ", ".join(unread[:12]) + ", ..." * (len(unread) > 12)
+    why = "are not mostly numbers" if checked.contract.open_columns else "are new"
+    return [f"{file.name}: these columns {why} and are not read: {shown}."] if unread else []
 
 
 def _load(path: Path, file: SourceFile, contract: Contract | None, source: Source) -> Loaded:
@@ -167,6 +177,8 @@ def _load(path: Path, file: SourceFile, contract: Contract | None, source: Sourc
     bad = pl.concat([pl.DataFrame(schema=violations.VIOLATIONS), *found], how="diagonal")
     if excess := violations.too_many(bad, rows_read, filled):
         problems += [*violations.describe(file.name, bad), f"{file.name}: {excess}."]
+        if contract and contract.open_columns:
+            problems[-1] += " If a column means something else, --rename gives it another name."
     if problems:
         raise TableRefusedError(*problems)
     return Loaded(file, contract, table.header, kept, bad, rows_read, notes)
@@ -178,7 +190,7 @@ def load_table(path: Path, file: SourceFile, name: str, source: Source) -> Loade
         return _load(path, file, source.contracts.get(name), source)
     except UnreadableError as error:
         if isinstance(error, NotATableError) and name not in source.contracts:
-            # An R package keeps dates and lists beside its tables.
+            # An R package keeps lists beside its tables, and an empty stray file hides nothing.
             rows = _as_raw(pl.DataFrame(), pl.Series(dtype=pl.Int32))
             return Loaded(file, None, [], rows, pl.DataFrame(schema=violations.VIOLATIONS), 0)
         raise TableRefusedError(f"{file.name} {error}.") from error

@@ -9,8 +9,8 @@ from fnmatch import fnmatchcase
 from prodromal.schemas.contracts import Contract, Source
 from prodromal.schemas.dates import read_date
 
-_COPY = re.compile(r"(?: ?\((\d+)\)| -? ?COPY(?: \d+)?)$")
-_DOWNLOADED = re.compile(r"_(\d{1,2}[A-Z]{3}\d{4}|\d{4}-\d\d-\d\d)$")
+_COPY = re.compile(r"(?:(?: ?\(|(?<=[A-Z]{3}\d{4})[_ -])(\d+)\)?| -? ?COPY(?: \d+)?)$")
+_DOWNLOADED = re.compile(r"[_ -](\d{1,2}[A-Z]{3}(?:\d\d){1,2}|\d{4}-\d\d-\d\d)$")
 _RELEASED = re.compile(r"_(?:(\d\d)_(\d\d)_(?:20)?(\d\d)|20(\d{6}))$")
 
 

@@ -37,7 +37,8 @@ def _definitions(connection: duckdb.DuckDBPyConnection, file: str, text: str) ->
         start = _CREATE.match(statement.query)
         if start is None:
             raise duckdb.InvalidInputException(
-                "A view file holds one SELECT, or only CREATE VIEW and CREATE MACRO statements."
+                "A view file holds one SELECT, or only CREATE VIEW and CREATE MACRO statements. "
+                "A PIVOT needs its list of values: ON name IN (...)."
             )
         # Without OR REPLACE, no file can take the place of a built-in definition.
         definitions.append(f"create {start[1]} {statement.query[start.end() :]}")

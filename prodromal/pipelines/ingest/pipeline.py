@@ -3,9 +3,12 @@
 import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
-from prodromal.errors import IngestRefusedError, InputError
+import duckdb
+
+from prodromal.errors import IngestRefusedError, InputError, near_matches
 from prodromal.pipelines.ingest.building import Plan, build_release
 from prodromal.pipelines.ingest.choosing import Choice, Offer, choose, signature
 from prodromal.pipelines.ingest.discovery import discover
@@ -14,9 +17,10 @@ from prodromal.pipelines.ingest.loading import Loaded, TableRefusedError, load_t
 from prodromal.pipelines.ingest.own_views import read_own_views
 from prodromal.pipelines.ingest.succession import Succession, next_files, withdrawn_by_study
 from prodromal.pipelines.ingest.summary import Status, Summary, summarise
+from prodromal.pipelines.ingest.text_table import normal
 from prodromal.pipelines.manifest import Manifest, SourceFile
 from prodromal.pipelines.publishing import Draft, changing, trying
-from prodromal.pipelines.warehouse import Warehouse
+from prodromal.pipelines.warehouse import ERASED, Warehouse
 from prodromal.schemas.contracts import Source, load_source
 
 Location = str | os.PathLike[str]
@@ -47,9 +51,22 @@ def _load_all(
     return tables
 
 
+def _idle_renames(offered: list[Loaded | None]) -> list[str]:
+    """A --rename that changes nothing is mistyped, and its column would go unread."""
+    tables = [table for table in offered if table]
+    names = {name for table in tables for name in table.header}
+    return [
+        f"--rename {old}={new}: no file has a column {old}.{near_matches(normal(old), names)}"
+        for table in (tables[:1] if len(tables) == len(offered) else [])
+        for old, new in table.file.rename.items()
+        if normal(new) not in names
+    ]
+
+
 def _build(
     draft: Draft, plan: Plan, offers: Iterable[Offer], check: bool
 ) -> tuple[Manifest, list[str]]:
+    """Build the database, and meanwhile copy the files that are to be stored."""
     offers = list(offers)
     with ThreadPoolExecutor(1) as pool:
         copies = [] if check else [pool.submit(draft.keep, o.path, o.hash()) for o in offers]
@@ -60,8 +77,6 @@ def _build(
         raise IngestRefusedError(
             [f"{name} changed while it was being read. Wait until it is whole." for name in moving]
         )
-    if not check:
-        draft.publish(manifest)
     return manifest, [*(note for table in plan.tables.values() for note in table.notes), *notes]
 
 
@@ -118,19 +133,29 @@ def _ingest(
         for name, file in files.items()
     }
     tables = _load_all(source, files, paths, problems)
-    withdrawn: dict[str, str] = {}
-    if current:
-        with warehouse.connect(current.id) as connection:
-            succession = Succession(source, tables, current, connection)
+    problems += _idle_renames([tables.get(name) for name in offers])
+    with ExitStack() as stack:
+        withdrawn, succession = {}, None
+        if current:
+            connection = stack.enter_context(warehouse.connect(current.id))
+            succession = Succession(source, tables, offers, current, connection)
+            withdrawn = succession.withdrawn()
+            erased = [name for name in tables if paths[name].suffix == ERASED]
+            problems += succession.erased(withdrawn, erased)
             problems += [] if allow_older else succession.older()
             problems += [] if allow_partial else succession.partial()
-            withdrawn = succession.withdrawn()
-    if problems:
-        raise IngestRefusedError(problems)
+        if problems:
+            raise IngestRefusedError(problems)
 
-    withdrawn = dict(sorted((withdrawn | withdrawn_by_study(source, tables.values())).items()))
-    plan = Plan(release_id(files, withdrawn, own_views), source, tables, withdrawn, own_views)
-    manifest, notes = _build(draft, plan, offers.values(), check)
+        withdrawn = dict(sorted((withdrawn | withdrawn_by_study(source, tables.values())).items()))
+        plan = Plan(release_id(files, withdrawn, own_views), source, tables, withdrawn, own_views)
+        manifest, notes = _build(draft, plan, offers.values(), check)
+        if succession and not allow_partial:
+            with duckdb.connect(draft.database, read_only=True) as built:
+                if problems := succession.emptied(built):
+                    raise IngestRefusedError(problems)
+    if not check:
+        draft.publish(manifest)
     status: Status = "checked" if check else "published"
     return summarise(status, manifest, current, incoming, [*choice.notes, *notes])
 
@@ -154,7 +179,7 @@ def ingest(
         rename: The name to read each column under, by its name in the file.
         check: Do everything but publish.
         allow_older: Accept files that are older than those they replace.
-        allow_partial: Accept a table that has lost over a fifth of its participants.
+        allow_partial: Accept a table that has lost over a fifth of its participants or values.
 
     Raises:
         InputError: The download is refused, and the warehouse is as it was.

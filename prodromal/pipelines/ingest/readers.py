@@ -1,14 +1,17 @@
 """Opens a file of any supported format as a table of text, so that one check serves them all."""
 
 import json
+import threading
 import warnings
 import zipfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
+import numpy as np
 import polars as pl
 
 from prodromal.pipelines.ingest import limits
@@ -18,6 +21,7 @@ from prodromal.pipelines.ingest.text_table import (
     FIELDS,
     HEADER_SEARCH_LINES,
     LINE,
+    NotATableError,
     TextTable,
     UnreadableError,
     header_position,
@@ -28,9 +32,9 @@ from prodromal.pipelines.ingest.text_table import (
 from prodromal.pipelines.warehouse import ERASED
 from prodromal.schemas.dates import read_date
 
-
-class NotATableError(UnreadableError):
-    """An R file that holds something other than one data frame."""
+# Changing the warning filters is not safe in two threads at once.
+_READING_R = threading.Lock()
+_XPT_RECORD_BYTES = 80
 
 
 @contextmanager
@@ -49,6 +53,8 @@ def _damage_explained(format: str) -> Iterator[None]:
 def _as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
         return pl.Series([None] * len(column), dtype=pl.String)
+    if column.dtype == pl.Duration:
+        column = column.dt.total_days(fractional=True)
     text = column.cast(pl.String)
     # Stata, SPSS and SAS keep ids as floating-point numbers.
     return text.str.strip_suffix(".0") if column.dtype.is_float() else text
@@ -82,7 +88,16 @@ def _workbook(path: Path, id_headers: Collection[str]) -> TextTable:
         )
     name = next(iter(tables or sheets))
     position = header_position(tops[name], id_headers)
-    return _in_memory(tops[name][position], sheets[name].slice(position + 1), position + 2)
+    # Read as text, a number is rounded to nine decimals.
+    exact = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    cells = sheets[name].select(
+        pl.when(text.cast(pl.Float64, strict=False) != numbers)
+        .then(numbers.cast(pl.String))
+        .otherwise(text)
+        .alias(text.name)
+        for text, numbers in zip(sheets[name], exact, strict=True)
+    )
+    return _in_memory(tops[name][position], cells.slice(position + 1), position + 2)
 
 
 def _statistical(path: Path, format: str, labelled: Collection[str]) -> pl.DataFrame:
@@ -95,6 +110,8 @@ def _statistical(path: Path, format: str, labelled: Collection[str]) -> pl.DataF
         "sas7bdat": pyreadstat.read_sas7bdat,
         "xpt": pyreadstat.read_xport,
     }
+    if format == "xpt" and path.stat().st_size % _XPT_RECORD_BYTES:
+        raise UnreadableError("is cut off inside a record. Save or download it again")
     content, metadata = readers[format](str(path), output_format="polars")
     frame = pl.DataFrame(content)
     for name, labels in metadata.variable_value_labels.items():
@@ -104,15 +121,34 @@ def _statistical(path: Path, format: str, labelled: Collection[str]) -> pl.DataF
     return frame
 
 
+def _r_text(numbers: Any, spell: Callable[[float], object]) -> Any:
+    """R's dates as text. One that Python cannot hold stays a number, to be judged as a bad date."""
+
+    def text(number: float) -> str | None:
+        try:
+            return None if np.isnan(number) else str(spell(number))
+        except (ValueError, OverflowError, OSError):
+            return str(number)
+
+    return np.array([*map(text, np.ma.filled(numbers.astype(float), np.nan).tolist())], object)
+
+
+def _r_days(days: Any, _attributes: Any) -> Any:
+    return _r_text(days, lambda day: date(1970, 1, 1) + timedelta(days=day))
+
+
+def _r_times(seconds: Any, attributes: Any) -> Any:
+    # With no zone of its own, R shows a time in the computer's, and so do we.
+    name = str(attributes.get("tzone", [""])[0])
+    zone = ZoneInfo(name) if name else None
+    return _r_text(seconds, lambda at: datetime.fromtimestamp(at, zone).replace(tzinfo=None))
+
+
 def _r_objects(path: Path) -> list[Any]:
-    import pandas as pd
     import rdata
 
-    def times(unit: str) -> Any:
-        return lambda values, _: pd.to_datetime(pd.Series(values, dtype=float), unit=unit).array
-
-    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": times("D"), "POSIXct": times("s")}
-    with _damage_explained("rda"), warnings.catch_warnings():
+    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": _r_days, "POSIXct": _r_times}
+    with _damage_explained("rda"), _READING_R, warnings.catch_warnings():
         # It warns of each class that it reads as the underlying one: tibbles, labelled columns.
         warnings.simplefilter("ignore")
         objects = rdata.conversion.convert(

@@ -1,6 +1,7 @@
 """How a download follows the current release: what it replaces, and whom it withdraws."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import duckdb
@@ -8,8 +9,9 @@ import polars as pl
 
 from prodromal.pipelines.ingest.loading import Loaded
 from prodromal.pipelines.manifest import Manifest, SourceFile
-from prodromal.pipelines.quoting import source_relation
+from prodromal.pipelines.quoting import literal, source_relation
 from prodromal.schemas.contracts import Source
+from prodromal.schemas.violations import FEW_VALUES
 
 # A table that loses more of its participants than this is taken for a partial export.
 MAX_SHARE_LOST = 0.2
@@ -22,16 +24,11 @@ def next_files(
 ) -> dict[str, SourceFile]:
     """Each table's file once `incoming` has replaced what it replaces. The rest carries over."""
 
-    def age(table: str) -> tuple[bool, str, int]:
-        contract = source.contracts.get(table)
-        return (
-            bool(contract),
-            incoming[table].downloaded_on or "",
-            contract.since if contract else 0,
-        )
+    def layout_year(table: str) -> int:
+        return source.contracts[table].since if table in source.contracts else -1
 
     files = dict(current)
-    for table in sorted(incoming, key=age):
+    for table in sorted(incoming, key=layout_year):
         for replaced in source.contracts[table].replaces if table in source.contracts else ():
             files.pop(replaced, None)
         new, old = incoming[table], current.get(table)
@@ -48,6 +45,8 @@ class Succession:
 
     source: Source
     tables: Mapping[str, Loaded]
+    # The tables that the download has, changed or not.
+    offered: Collection[str]
     current: Manifest
     connection: duckdb.DuckDBPyConnection
 
@@ -116,22 +115,71 @@ class Succession:
     def withdrawn(self) -> dict[str, str]:
         """Who is withdrawn: those before who are not listed again, and those no longer listed.
 
-        Someone is no longer listed when the download's leading census table has dropped them and
-        none of its other census tables has them. ADNIMERGE, which is frozen, counts only alone.
+        The download's leading census table decides, but anyone in a census table that has changed
+        is listed. ADNIMERGE, which is frozen, counts only when there is no other.
         """
         census = [name for name in self.source.census if name in self.tables]
         census = [name for name in census if name != "adnimerge"] or census
-        changed = [name for name in census if name in self._changed()]
-        listed = set().union(*(self.tables[name].participants for name in changed))
+        offered = [name for name in census if name in self.offered]
+        listing = {*self._changed(), *census[:1]}.intersection(offered)
+        listed = set().union(*(self.tables[name].participants for name in listing))
         withdrawn = {
             person: reason
             for person, reason in self.current.withdrawn.items()
             if reason == WITHDRAWN_BY_STUDY or person not in listed
         }
-        for name in [name for name in changed if name in self.current.tables][:1]:
-            reason = f"No longer in {self.tables[name].file.name}"
-            withdrawn |= dict.fromkeys(self._had([name]) - listed, reason)
+        if offered and offered[0] in listing and offered[0] in self.current.tables:
+            reason = f"No longer in {self.tables[offered[0]].file.name}"
+            withdrawn |= dict.fromkeys(self._had(offered[:1]) - listed, reason)
         return withdrawn
+
+    def erased(self, withdrawn: Collection[str], erased_tables: Iterable[str]) -> list[str]:
+        """A sentence for each stored file that has been erased of people who are listed again."""
+        back = self.current.withdrawn.keys() - withdrawn
+        return [
+            f"{len(people)} participants are listed again, but their rows were erased from the "
+            f"stored {self.tables[name].file.name}. Include that table in this download."
+            for name in erased_tables
+            if back and (people := back & self.tables[name].participants)
+        ]
+
+    def _coverage(self, connection: duckdb.DuckDBPyConnection) -> dict[str, tuple[str, int]]:
+        """The table behind each variable, trait and the diagnoses, and how many people have it."""
+        counts = [
+            "select variable, source_table, participants from variables",
+            f"select 'diagnosis', {literal(self.source.diagnoses_in)}, "
+            "count(distinct participant_id) from diagnoses",
+            *(
+                f"select '{trait}', '{name}', count({trait}) from participants"
+                for name, contract in self.source.contracts.items()
+                for trait in contract.traits
+            ),
+        ]
+        rows = connection.sql(" union all ".join(counts)).fetchall()
+        return {name: (table, people) for name, table, people in rows}
+
+    def emptied(self, built: duckdb.DuckDBPyConnection) -> list[str]:
+        """A sentence for each replaced table that keeps its rows but has lost too many values."""
+        after, lost = self._coverage(built), defaultdict(list)
+        for name, (table, had) in self._coverage(self.connection).items():
+            supplier, has = after.get(name, (table, 0))
+            if table not in self._changed() or supplier != table:
+                continue
+            loaded = self.tables[table]
+            # In a file of one's own, a column that is gone altogether was left out on purpose.
+            if (
+                loaded.contract
+                and loaded.contract.open_columns
+                and name.upper() not in loaded.header
+            ):
+                continue
+            if has < (1 - MAX_SHARE_LOST) * had and (not has or had - has > FEW_VALUES):
+                lost[loaded.file.name].append(f"{name} for {has} participants, down from {had}")
+        return [
+            f"{file} gives {'; '.join(losses[:5])}. A column may have been emptied or recoded. If "
+            "that is meant, add --allow-partial."
+            for file, losses in lost.items()
+        ]
 
 
 def withdrawn_by_study(source: Source, tables: Iterable[Loaded]) -> dict[str, str]:

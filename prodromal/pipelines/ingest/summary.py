@@ -1,5 +1,6 @@
 """What an ingest did, for people and for monitoring."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
@@ -63,6 +64,17 @@ def summarise(
         if name not in release.tables
     ]
     records = release.tables.values()
+    if status != "unchanged":
+        notes += [
+            f"{record.file.name}: none of its rows is used."
+            for record in records
+            if record.rows_read and not record.rows_kept
+        ]
+        gone = previous.withdrawn if previous else {}
+        newly = Counter(why for person, why in release.withdrawn.items() if person not in gone)
+        notes += [
+            f"{n} participants are left out of every table. {why}." for why, n in newly.items()
+        ]
     return Summary(
         status=status,
         release=release.id,

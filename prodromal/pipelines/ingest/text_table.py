@@ -17,6 +17,10 @@ class UnreadableError(Exception):
     """A file that cannot be read as a table. The message follows the file's name."""
 
 
+class NotATableError(UnreadableError):
+    """An empty file, or an R file that holds something other than one data frame."""
+
+
 @dataclass(frozen=True)
 class TextTable:
     """A table whose header has been read. Its rows are read on demand, for chosen columns only."""
@@ -45,7 +49,7 @@ def header_position(lines: Sequence[Sequence[str | None]], id_headers: Collectio
             return position
     filled = [sum(bool(normal(cell)) for cell in cells) for cells in lines]
     if not any(filled):
-        raise UnreadableError("is empty")
+        raise NotATableError("is empty")
     return filled.index(max(filled))
 
 

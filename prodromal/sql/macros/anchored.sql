@@ -13,4 +13,4 @@ create macro anchored(landmarks, wanted, days_before := 180, days_after := 180) 
         from query_table(landmarks) as marks
     )
 
-    select * from nearest_measurements('anchored_windows', wanted);
+    select * from nearest_measurements('anchored_windows', known_variables(wanted));

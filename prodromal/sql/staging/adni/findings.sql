@@ -40,4 +40,13 @@ from everyone
 where
     'roster' in (select loaded.name from loaded)
     and participant_id not in (select roster.participant_id from source.roster as roster)
+having count(*) > 0
+union all
+select
+    'FreeSurfer versions are never pooled: hippocampus, which the cohorts use, holds the newest '
+    || 'only. The others are in ' || string_agg(variable, ', ' order by variable)
+    || '. UCSFFSX7 covers every phase.' as finding,
+    false as refuses
+from variables
+where starts_with(variable, 'hippocampus_fs')
 having count(*) > 0;
