@@ -19,8 +19,9 @@ create macro forecast_anchors(
             value
         from measurements
         -- The default may be absent: mci_anchors is then empty.
-        where variable = target
-        and known_variables(case when target = 'cdr_sb' then [] else [target] end) is not null
+        where
+            variable = target
+            and known_variables(case when target = 'cdr_sb' then [] else [target] end) is not null
     ),
 
     staged as (

@@ -1,7 +1,11 @@
 -- What an ingest reports, one sentence a row, and whether that refuses the file.
 -- This source has no rule for choosing between two values of one day.
 create temp view findings as
-with recorded as (
+with traits as (
+    unpivot judged_forms on age, female, education, apoe4 into name variable value value
+),
+
+recorded as (
     select
         source_file,
         source_line,
@@ -18,9 +22,7 @@ with recorded as (
         date,
         variable,
         value
-    from (
-        unpivot judged_forms on age, female, education, apoe4 into name variable value value
-    ) as traits
+    from traits
     where date is not null
     group by source_file, participant_id, date, variable, value
 ),
