@@ -1,8 +1,8 @@
-"""The paired bootstrap of concordance: sort once, then treat each resample as counts."""
+"""The paired bootstrap, and its use on concordance: sort once, treat each resample as counts."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,23 @@ from numpy.typing import NDArray
 from prodromal.stats.compute import kernel, map_threads
 from prodromal.stats.concordance import Convention, Places, concordance, place_risks, uno_weights
 from prodromal.stats.errors import NoComparablePairsError
-from prodromal.stats.inputs import Column, Floats, Integers, numbers, outcome, whole_number
+from prodromal.stats.inputs import (
+    Column,
+    Floats,
+    Integers,
+    named_risks,
+    numbers,
+    outcome,
+    whole_number,
+)
 from prodromal.stats.timeline import sort_follow_up
 
 MAX_REPLICATES = 1_000_000
 # Replicates walk the tree together, in the innermost loop, which the compiler vectorises.
 LANES = 128
+
+# How often each position of a timeline is drawn, as [position, lane].
+Counts: TypeAlias = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
@@ -28,34 +39,54 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """Several models' concordance on the same participants and the same resamples.
+class Paired:
+    """One measure of several models, on the same participants and the same resamples.
 
-    `c` is each model's C on the data as given, and `draws` its C in each usable resample. Of the
-    `replicates` drawn, `undefined` had no comparable pair and are in no interval.
+    `estimates` holds each model's value on the data as given, and `draws` its value in each usable
+    resample. Of the `replicates` drawn, `undefined` gave no value and are in no interval.
     """
 
-    c: dict[str, float]
+    estimates: dict[str, float]
     draws: dict[str, Floats] = field(repr=False)
     replicates: int
     undefined: int
 
     def estimate(self, model: str) -> Estimate:
-        """One model's C, with its percentile interval."""
+        """One model's value, with its percentile interval."""
         self._require(model)
-        return _percentile_interval(self.c[model], self.draws[model])
+        return percentile_interval(self.estimates[model], self.draws[model])
 
     def contrast(self, model: str, reference: str) -> Estimate:
-        """`model`'s C minus `reference`'s, with its paired percentile interval."""
+        """`model`'s value minus `reference`'s, with its paired percentile interval."""
+        differences = self._differences(model, reference)
+        return percentile_interval(self.estimates[model] - self.estimates[reference], differences)
+
+    def p_value(self, model: str, reference: str) -> float:
+        """Two-sided, for no difference: twice the share of resamples on the rarer side of zero.
+
+        The data count as one more resample on that side, so the p-value is never 0.
+        """
+        differences = self._differences(model, reference)
+        rarer = min(int((differences <= 0).sum()), int((differences >= 0).sum()))
+        return min(1.0, 2 * (rarer + 1) / (len(differences) + 1))
+
+    def _differences(self, model: str, reference: str) -> Floats:
         self._require(model)
         self._require(reference)
-        return _percentile_interval(
-            self.c[model] - self.c[reference], self.draws[model] - self.draws[reference]
-        )
+        return self.draws[model] - self.draws[reference]
 
     def _require(self, model: str) -> None:
-        if model not in self.c:
-            raise ValueError(f"No model is named {model!r}. Choose from {list(self.c)}.")
+        if model not in self.estimates:
+            raise ValueError(f"No model is named {model!r}. Choose from {list(self.estimates)}.")
+
+
+class Comparison(Paired):
+    """Several models' concordance. An undefined resample is one with no comparable pair."""
+
+    @property
+    def c(self) -> dict[str, float]:
+        """Each model's C on the data as given."""
+        return self.estimates
 
 
 def compare_c(
@@ -75,8 +106,7 @@ def compare_c(
     Each row must be one participant. `tau` and `convention` are those of `uno_c`, whose censoring
     curve is estimated once. The answer depends on `seed`, never on `threads` (default: all cores).
     """
-    replicates = whole_number("replicates", replicates, minimum=1, maximum=MAX_REPLICATES)
-    seeds = np.random.SeedSequence(whole_number("seed", seed, minimum=0))
+    streams = random_streams(replicates, seed)
     timeline = sort_follow_up(*outcome(time, event))
     order, _, start, stop = timeline
     if metric == "uno":
@@ -87,36 +117,55 @@ def compare_c(
         raise ValueError("tau and convention apply to Uno's C. Set metric='uno' or leave them out.")
     else:
         weights = np.ones(len(stop))
-    if not isinstance(risks, Mapping) or not risks:
-        raise ValueError("risks must map model names to columns, as in {'M2': risk}.")
-    scores = {name: numbers(f"risks[{name!r}]", risks[name], rows=len(order)) for name in risks}
+    scores = named_risks(risks, len(order), numbers)
     c = {name: concordance(timeline, weights, risk).c for name, risk in scores.items()}
 
     places, events = place_risks(timeline, np.array([risk[order] for risk in scores.values()]))
-    streams = np.random.default_rng(seeds).bit_generator.random_raw(replicates)
 
-    def resample(first: int) -> Floats:
-        counts = draw_counts(streams[first : first + LANES], len(order))
+    def resampled_c(counts: Counts) -> Floats:
         return np.array([_resampled_c(start, stop, weights, p, events, counts) for p in places])
 
-    draws = np.hstack(map_threads(resample, range(0, replicates, LANES), threads))
-    draws = draws[:, :replicates]
+    draws = resample(resampled_c, len(order), streams, threads)
     # Whether a pair is comparable does not depend on the model.
     usable = draws[:, ~np.isnan(draws[0])]
     if usable.size == 0:
         raise NoComparablePairsError(
             f"There are no comparable pairs in any of the {replicates:,} resamples. Draw more."
         )
-    return Comparison(c, dict(zip(c, usable, strict=True)), replicates, replicates - len(usable[0]))
+    undefined = len(streams) - len(usable[0])
+    return Comparison(c, dict(zip(c, usable, strict=True)), len(streams), undefined)
 
 
-def _percentile_interval(estimate: float, draws: Floats) -> Estimate:
+def random_streams(replicates: int, seed: int) -> NDArray[np.uint64]:
+    """Where each replicate's random numbers start."""
+    replicates = whole_number("replicates", replicates, minimum=1, maximum=MAX_REPLICATES)
+    seeds = np.random.SeedSequence(whole_number("seed", seed, minimum=0))
+    return np.random.default_rng(seeds).bit_generator.random_raw(replicates)
+
+
+def resample(
+    statistic: Callable[[Counts], Floats],
+    rows: int,
+    streams: NDArray[np.uint64],
+    threads: int | None,
+) -> Floats:
+    """A statistic in every replicate, as [..., replicate]. It turns counts into [..., lane]."""
+
+    def batch(first: int) -> Floats:
+        return statistic(draw_counts(streams[first : first + LANES], rows))
+
+    batches = map_threads(batch, range(0, len(streams), LANES), threads)
+    return np.concatenate(batches, axis=-1)[..., : len(streams)]
+
+
+def percentile_interval(estimate: float, draws: Floats) -> Estimate:
+    """`estimate` with the 2.5th and 97.5th percentiles of its draws."""
     low, high = np.quantile(draws, [0.025, 0.975])
-    return Estimate(estimate, float(low), float(high))
+    return Estimate(float(estimate), float(low), float(high))
 
 
 @kernel
-def draw_counts(streams: NDArray[np.uint64], rows: int) -> NDArray[np.uint8]:
+def draw_counts(streams: NDArray[np.uint64], rows: int) -> Counts:
     """How often each timeline position is drawn, as [position, lane]; spare lanes stay empty.
 
     Each replicate has its own SplitMix64 stream, so its draw does not depend on which thread runs
@@ -152,7 +201,7 @@ def _resampled_c(
     weights: Floats,
     place: Places,
     levels: int,
-    counts: NDArray[np.uint8],
+    counts: Counts,
 ) -> Floats:
     """C in each lane. Going back in time, a Fenwick tree holds those who outlast the events."""
     tree = np.zeros((levels + 1, LANES), np.int32)

@@ -1,5 +1,6 @@
 """Turn users' columns into checked arrays, so that kernels can trust what they are given."""
 
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, NoReturn, TypeAlias
@@ -23,11 +24,27 @@ def numbers(name: str, values: Column, *, rows: int | None = None, missing: bool
     return array
 
 
+def probabilities(name: str, values: Column, *, rows: int | None = None) -> Floats:
+    """A column of numbers from 0 to 1."""
+    array = numbers(name, values, rows=rows)
+    valid = (array >= 0) & (array <= 1)
+    if not valid.all():
+        _refuse(name, array, valid, "a probability, from 0 to 1")
+    return array
+
+
+def named_risks(
+    risks: Mapping[str, Column], rows: int, check: Callable[..., Floats]
+) -> dict[str, Floats]:
+    """Each model's predictions, checked as `numbers` or as `probabilities`."""
+    if not isinstance(risks, Mapping) or not risks:
+        raise ValueError("risks must map model names to columns, as in {'M2': risk}.")
+    return {name: check(f"risks[{name!r}]", risks[name], rows=rows) for name in risks}
+
+
 def outcome(time: Column, event: Column) -> tuple[Floats, Flags]:
     """Follow-up times, and whether each ended in the event."""
-    times = numbers("time", time)
-    if times[times.argmin()] < 0:
-        _refuse("time", times, times >= 0, "0 or more")
+    times = _follow_up(time)
     events = _as_column("event", event, len(times))
     if events.dtype.kind == "b":
         return times, events.copy()
@@ -37,6 +54,16 @@ def outcome(time: Column, event: Column) -> tuple[Floats, Flags]:
     if np.count_nonzero(observed) != np.count_nonzero(events):
         _refuse("event", events, observed | (events == 0), "0 (censored) or 1 (event)")
     return times, observed
+
+
+def competing_outcome(time: Column, status: Column) -> tuple[Floats, Integers]:
+    """Follow-up times, and how each ended: 0 is censored, 1 the event and 2 death before it."""
+    times = _follow_up(time)
+    codes = numbers("status", status, rows=len(times))
+    valid = (codes == 0) | (codes == 1) | (codes == 2)
+    if not valid.all():
+        _refuse("status", codes, valid, "0 (censored), 1 (event) or 2 (death without the event)")
+    return times, codes.astype(np.int64)
 
 
 def labels(name: str, values: Column, *, rows: int) -> tuple[list[object], Integers]:
@@ -66,6 +93,13 @@ def real_number(name: str, value: object, *, maximum: float = np.inf) -> float:
         limits = "0 or more" if maximum == np.inf else f"from 0 to {maximum:g}"
         raise ValueError(f"{name} is {value!r} but must be a finite number, {limits}.")
     return number
+
+
+def _follow_up(time: Column) -> Floats:
+    times = numbers("time", time)
+    if times[times.argmin()] < 0:
+        _refuse("time", times, times >= 0, "0 or more")
+    return times
 
 
 def _as_column(name: str, values: Column, rows: int | None) -> NDArray[Any]:
