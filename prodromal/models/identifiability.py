@@ -20,14 +20,14 @@ def refuse_redundant(x: Floats, names: list[str]) -> None:
     advice = "among the rows at risk, so its effect cannot be estimated. Drop it or use a penalty."
     lengths = np.linalg.norm(x, axis=1)
     if not lengths.all():
-        raise NotEstimableError(f"In X, {names[lengths.argmin()]} is constant {advice}")
+        raise NotEstimableError(f"{names[lengths.argmin()]} is constant {advice}")
     _, triangle = qr(x.T / lengths, mode="raw")
     # Centred columns span fewer dimensions than there are rows, so a wide X is caught as well.
     dependent = np.flatnonzero(np.abs(np.diag(triangle)) < NEGLIGIBLE)
     if len(dependent):
         j = dependent[0]
         partners = _involved(np.linalg.solve(triangle[:j, :j], triangle[:j, j]), names)
-        raise NotEstimableError(f"In X, {names[j]} is collinear with {partners} {advice}")
+        raise NotEstimableError(f"{names[j]} is collinear with {partners} {advice}")
 
 
 def refuse_separation(x: Floats, timeline: Timeline, names: list[str]) -> None:
@@ -55,7 +55,7 @@ def refuse_separation(x: Floats, timeline: Timeline, names: list[str]) -> None:
         direction = found.x[: len(x)] - found.x[len(x) :]
         raise NotEstimableError(
             f"No finite estimate exists: the events are perfectly separated by "
-            f"{_involved(direction, names)} of X. Use a penalty above 0."
+            f"{_involved(direction, names)}. Use a penalty above 0."
         )
 
 
