@@ -92,6 +92,7 @@ def _final_model(results: Results, fitter: Fitter, name: str) -> dict[str, Any]:
 def _describe(results: Results, fitter: Fitter, cohorts: Cohorts, job: Job) -> None:
     study, cohort = fitter.study, fitter.cohort
     describe.describe_flow(results, cohorts)
+    describe.describe_definition(results, cohort, cohorts)
     describe.describe_people(results, "cohort", cohort, study.described)
     describe.describe_cohort(results, cohort, job.release)
     for name in distinct(study.by_availability):

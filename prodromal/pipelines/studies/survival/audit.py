@@ -9,6 +9,7 @@ from prodromal import models
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival import describe
 from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP, Cohort, Cohorts
+from prodromal.pipelines.studies.survival.cohort_settings import CohortRules
 from prodromal.pipelines.studies.survival.fitting import (
     Fitter,
     Inputs,
@@ -16,7 +17,7 @@ from prodromal.pipelines.studies.survival.fitting import (
     record_splits,
     record_undefined,
 )
-from prodromal.pipelines.studies.survival.settings import Audit, CohortSettings
+from prodromal.pipelines.studies.survival.settings import Audit
 from prodromal.pipelines.studies.survival.words import GAINS
 from prodromal.stats import NotEstimableError, compare_c
 from prodromal.stats.inputs import Flags
@@ -52,7 +53,7 @@ def audit(results: Results, name: str, fitter: Fitter, cohorts: Cohorts) -> None
     for days in sorted({*settings.windows} - {results["cohort.window_days"].estimate}):
         window = f"{key}.window_{days}"
         with results.attempt(window, f"{title}: window of ±{days} days"):
-            other = fitter.on(cohorts.select(CohortSettings(window_days=days)))
+            other = fitter.on(cohorts.select(CohortRules(window_days=days)))
             _decompose(results, window, other, settings.model_copy(update={"permutations": 0}))
 
 

@@ -1,7 +1,6 @@
 """Selects a study's participants from the warehouse, whose SQL holds every rule of who is in."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -14,9 +13,11 @@ import polars as pl
 from prodromal.errors import InputError, near_matches
 from prodromal.pipelines.quoting import identifier, literal
 from prodromal.pipelines.studies.release import Release
-from prodromal.pipelines.studies.survival.settings import CohortSettings, SurvivalStudy
+from prodromal.pipelines.studies.survival.cohort_settings import CohortRules, CohortSettings
+from prodromal.pipelines.studies.survival.own_cohort import NUMBER_TYPES, OwnCohort, sql_reason
+from prodromal.pipelines.studies.survival.settings import SurvivalStudy
 from prodromal.stats import NotEstimableError
-from prodromal.stats.inputs import Flags, Floats
+from prodromal.stats.inputs import Flags, Floats, Integers
 
 # No summary describes fewer people than this, so that none stands for an individual.
 SMALLEST_GROUP = 10
@@ -40,6 +41,7 @@ _EVENT_DAY = {
     "midpoint": f"({_EVENT_FREE_DAYS} + time_days + 1) // 2",
     "earliest": f"least({_EVENT_FREE_DAYS} + 1, time_days)",
 }
+_ORDER = "length(participant_id), participant_id"
 
 
 class Size(TypedDict):
@@ -60,6 +62,11 @@ class Cohort:
     @cached_property
     def event(self) -> Flags:
         return self.frame["event"].cast(pl.Boolean).to_numpy()
+
+    @cached_property
+    def status(self) -> Integers:
+        """0 for censored, 1 for the event and 2 for a death that competes with it."""
+        return self.frame["competing_status"].cast(pl.Int64).to_numpy()
 
     @property
     def size(self) -> Size:
@@ -97,32 +104,83 @@ class Cohort:
 
 
 class Cohorts:
-    """The cohorts of one study on one release."""
+    """The cohorts of one study on one release.
+
+    With `variables`, only those are anchored, and one that the release lacks is missing for all.
+    With `followed` false, people count even if nobody has seen them since their landmark.
+    """
 
     def __init__(
-        self, connection: duckdb.DuckDBPyConnection, release: Release, study: SurvivalStudy
+        self,
+        connection: duckdb.DuckDBPyConnection,
+        release: Release,
+        study: SurvivalStudy,
+        variables: list[str] | None = None,
+        *,
+        followed: bool = True,
     ) -> None:
         self._connection, self._release, self._study = connection, release, study
+        self._followed = followed
         self._tables: dict[CohortSettings, str] = {}
+        self._own = (
+            OwnCohort(connection, study.cohort, followed=followed) if study.cohort.is_own else None
+        )
         screening = connection.table(self._screening(study.cohort))
         self._columns = dict(zip(screening.columns, screening.types, strict=True))
-        self._anchored = self._variables_to_anchor()
-        for place, where in self._conditions():
-            self._check_condition(place, where)
+        self._usable = {"era"} | {
+            name
+            for name, kind in self._columns.items()
+            if kind.id in (*NUMBER_TYPES, "varchar") and name not in ("participant_id", "exclusion")
+        }
+        wanted = self._checked_names() if variables is None else set(variables)
+        self._anchored = sorted(name for name in wanted if not self._has(name))
+        # The variables that come from the user's own SQL, and whose timing is theirs to vouch for.
+        self.supplied = sorted(wanted.difference(self._anchored) & self._own_columns)
+        if self._own:
+            for name in self.supplied:
+                self._own.require_known_by_landmark(name)
+        if variables is None:
+            for place, expression in study.expressions().items():
+                self._check_expression(place, expression)
+
+    @property
+    def knows_deaths(self) -> bool:
+        return self._own is None or "competing_status" in self._own_columns
+
+    @property
+    def _own_columns(self) -> set[str]:
+        return set(self._own.columns if self._own else ())
 
     def select(
         self,
-        changes: CohortSettings | None = None,
+        changes: CohortRules | None = None,
         where: str | None = None,
         event_at: str = "diagnosis",
     ) -> Cohort:
         settings = self._study.cohort.changed(changes) if changes else self._study.cohort
+        if self._own and settings != self._study.cohort:
+            raise NotEstimableError(f"The cohort is fixed by {settings.origin}.")
+        if (
+            self._own
+            and event_at != "diagnosis"
+            and "last_event_free_date" not in self._own_columns
+        ):
+            raise NotEstimableError(f"There is no last_event_free_date in {settings.origin}.")
         members = self._members(settings)
         if where is not None:
             members = members.filter(where)
-        time_days = f"if(event = 1, {_EVENT_DAY[event_at]}, time_days)"
-        members = members.select(f"* replace ({time_days} as time_days)")
-        return Cohort(members.order("length(participant_id), participant_id").pl())
+        times = ", ".join(
+            f"if(event = 1, {_EVENT_DAY[event_at]}, {days})::integer as {days}"
+            for days in ("time_days", "competing_days")
+        )
+        codes = "event::integer as event, competing_status::integer as competing_status"
+        return Cohort(members.select(f"* replace ({times}, {codes})").order(_ORDER).pl())
+
+    def evaluate(self, expression: str) -> pl.Series:
+        """A SQL expression's value for each row of `select()`."""
+        members = self._members(self._study.cohort)
+        values = members.select(f"participant_id, ({expression}) as value").order(_ORDER)
+        return values.pl()["value"]
 
     def flow(self) -> list[tuple[int, str, int, int]]:
         """Each step of the definition, its criterion, and how many it excludes and leaves."""
@@ -134,12 +192,16 @@ class Cohorts:
     def _screening(self, settings: CohortSettings) -> str:
         """The name of a temporary table of everyone, screened under `settings`."""
         if settings not in self._tables:
-            name = self._tables[settings] = f"study_{uuid4().hex}"
-            chosen = settings.model_dump(exclude_none=True).items()
-            arguments = ", ".join(f"{key} := {literal(value)}" for key, value in chosen)
-            self._connection.execute(
-                f"create temp table {name} as from landmark_screening({arguments})"
+            if settings.entry_variable not in (None, *self._release.labels):
+                raise _unknown("entry_variable", settings.entry_variable, set(self._release.labels))
+            arguments = ", ".join(f"{k} := {literal(v)}" for k, v in settings.arguments.items())
+            query = (
+                self._own.screening(settings.window_days)
+                if self._own
+                else f"from landmark_screening({arguments})"
             )
+            name = self._tables[settings] = f"study_{uuid4().hex}"
+            self._connection.execute(f"create temp table {name} as {query}")
         return self._tables[settings]
 
     def _members(self, settings: CohortSettings) -> duckdb.DuckDBPyRelation:
@@ -150,12 +212,15 @@ class Cohorts:
             f", any_value(value) filter (variable = {literal(name)}) as {identifier(name)}"
             for name in self._anchored
         )
+        era = "" if "era" in self._columns else f", {self._era()} as era"
+        # The macro's last criterion is that somebody saw the person after the landmark.
+        unseen = "false" if self._followed or self._own else "exclusion = criteria[-1]"
         self._connection.execute(f"""
             create temp table if not exists {screening}_members as
             with study_members as (
-                select * exclude (criteria, exclusion), {self._era()} as era
+                select * exclude (criteria, exclusion) {era}
                 from {screening}
-                where exclusion is null
+                where exclusion is null or {unseen}
             )
             select * from (
                 select columns(lambda name: not list_contains({wanted}, name)) from study_members
@@ -180,60 +245,66 @@ class Cohorts:
         cases = (f"when {year} < {y} then '{text}'" for y, text in zip(starts, labels, strict=True))
         return f"case {' '.join(cases)} else '{starts[-1]} or later' end"
 
-    def _variables_to_anchor(self) -> list[str]:
-        """Check every name in the study, and list those that the cohort does not already have."""
-        usable = {"era"} | {
-            name
-            for name, kind in self._columns.items()
-            if kind.id not in ("date", "list") and name not in ("participant_id", "exclusion")
-        }
-        known = (usable | set(self._release.labels)) - OUTCOME_COLUMNS
-        known -= set(self._columns) - usable
-        wanted = set()
-        for place, name in self._names():
-            if name in OUTCOME_COLUMNS:
-                raise InputError(f"{place} names {name}, which is part of the outcome. Remove it.")
-            if name not in known and name not in self._study.missing.optional:
-                raise InputError(
-                    f"{place} names {name!r}, which is not a variable of this release."
-                    f"{near_matches(name, sorted(known))} "
-                    '`prodromal sql "from variables"` lists them.'
-                )
-            wanted.add(name)
-        for _, where in self._conditions():
-            wanted |= known & set(re.findall(r"\w+", where.lower()))
-        # The cohort anchors the variables that it dates. Where another of its columns has a
+    def _has(self, name: str) -> bool:
+        """Whether the cohort's own column is meant by `name`, and not a variable to anchor."""
+        if name not in self._usable or name not in self._release.labels:
+            return name in self._usable
+        # The macro anchors the variables that it dates. Where another of its columns has a
         # variable's name, as a survey's own `race` or `ecog_mean` may, the variable is meant.
-        own = {n for n in usable if n not in self._release.labels or f"{n}_date" in self._columns}
-        return sorted(wanted - own)
+        if name not in self._own_columns:
+            return f"{name}_date" in self._columns
+        screening = self._connection.table(self._screening(self._study.cohort))
+        return bool(screening.count(identifier(name)).fetchall()[0][0])
 
-    def _names(self) -> Iterator[tuple[str, str]]:
-        study = self._study
-        lists = {
-            "characteristics": study.characteristics or [],
-            "by_availability": study.by_availability,
-            "missing.no_indicator": study.missing.no_indicator,
-            **{f"missing.shared.{name}": names for name, names in study.missing.shared.items()},
-            **{f"models.{name}.predictors": m.predictors for name, m in study.models.items()},
-            **{f"sensitivity.{name}.add": s.add for name, s in study.sensitivity.items()},
-            **{f"audit.{name}.predictors": a.predictors for name, a in study.audit.items()},
-        }
-        return ((place, name) for place, names in lists.items() for name in names)
+    def _checked_names(self) -> set[str]:
+        """Every variable that the study names, having refused those that it may not."""
+        known = (self._usable | set(self._release.labels)) - OUTCOME_COLUMNS
+        known -= set(self._columns) - self._usable
+        wanted = set()
+        for place, names in self._study.names().items():
+            for name in names:
+                _refuse_outcome(place, name)
+                if name not in known and name not in self._study.missing.optional:
+                    raise _unknown(place, name, known)
+                wanted.add(name)
+        for place, expression in self._study.expressions().items():
+            words = set(re.findall(r"\w+", expression.lower()))
+            wanted |= known & words
+            if place.startswith("subgroups."):
+                for word in words:
+                    _refuse_outcome(place, word)
+        return wanted
 
-    def _conditions(self) -> list[tuple[str, str]]:
-        study = self._study
-        conditions = {
-            **{f"sensitivity.{name}.where": s.where for name, s in study.sensitivity.items()},
-            **{f"risk_groups.{name}.where": g.where for name, g in study.risk_groups.items()},
-        }
-        return [(place, where) for place, where in conditions.items() if where is not None]
-
-    def _check_condition(self, place: str, where: str) -> None:
+    def _check_expression(self, place: str, expression: str) -> None:
+        is_condition = place.endswith(".where")
         try:
-            self._members(self._study.cohort).filter(where).count("*").fetchall()
+            if is_condition:
+                self._members(self._study.cohort).filter(expression).count("*").fetchall()
+            else:
+                self.evaluate(expression)
         except duckdb.Error as error:
-            reason = str(error).split("\n\n")[0].replace("\n", " ")
+            column = re.search(r'Referenced column "([^"]+)" not found', str(error))
+            known = self._usable | set(self._release.labels)
+            hint = near_matches(column[1], known) if column else ""
+            reason = f"There is no {column[1]}.{hint}" if column and hint else sql_reason(error)
             raise InputError(
-                f"{place} is {where!r} but must be a SQL condition on the cohort's columns and "
+                f"{place} is {expression!r} but must be a SQL "
+                f"{'condition' if is_condition else 'expression'} on the cohort's columns and "
                 f"the warehouse's variables. {reason}"
             ) from None
+
+
+def _refuse_outcome(place: str, name: str) -> None:
+    if name in OUTCOME_COLUMNS:
+        raise InputError(f"{place} names {name}, which is part of the outcome. Remove it.")
+
+
+def _unknown(place: str, name: str, known: set[str]) -> InputError:
+    # People write ptau217 for plasma_ptau217, which is too short to count as a misspelling.
+    containing = sorted((other for other in known if name.lower() in other), key=len)[:3]
+    hint = f" Did you mean {' or '.join(containing)}?" if containing and len(name) > 2 else ""
+    return InputError(
+        f"{place} names {name!r}, which is not a variable of this release."
+        f"{hint or near_matches(name.lower(), sorted(known))} "
+        '`prodromal sql "from variables"` lists them.'
+    )

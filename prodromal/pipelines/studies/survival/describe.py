@@ -22,6 +22,13 @@ def describe_flow(results: Results, cohorts: Cohorts) -> None:
         results.add(f"{key}.remaining", remaining)
 
 
+def describe_definition(results: Results, cohort: Cohort, cohorts: Cohorts) -> None:
+    for name in cohorts.supplied:
+        results.label("cohort.supplied", name, name)
+    if cohorts.knows_deaths:
+        results.add("cohort.competing_deaths", np.sum(cohort.status == 2), **cohort.size)
+
+
 def describe_size(results: Results, prefix: str, cohort: Cohort) -> None:
     results.add(f"{prefix}.participants", cohort.size["n"], **cohort.size)
     results.add(f"{prefix}.events", cohort.size["events"], **cohort.size)

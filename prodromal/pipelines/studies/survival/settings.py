@@ -5,28 +5,18 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from prodromal.errors import near_matches
 from prodromal.pipelines.studies.settings import Name, Settings, Study
+from prodromal.pipelines.studies.survival.cohort_settings import (
+    CohortRules,
+    CohortSettings,
+    WindowDays,
+)
 
-WindowDays = Annotated[int, Field(ge=0, le=3650)]
 Folds = Annotated[int, Field(ge=2, le=100)]
 Penalty = Annotated[float, Field(gt=0)]
-
-
-class CohortSettings(Settings):
-    """Arguments of the SQL macro `landmark_screening`, which holds the defaults."""
-
-    window_days: WindowDays | None = None
-    paper: bool | None = None
-    shipped_ecog: bool | None = None
-    ad_only: bool | None = None
-    max_cdr: float | None = Field(default=None, ge=0, le=3)
-    min_mmse: int | None = Field(default=None, ge=0, le=30)
-
-    def changed(self, changes: "CohortSettings") -> Self:
-        return self.model_copy(update=changes.model_dump(exclude_none=True))
 
 
 class Model(Settings):
@@ -55,6 +45,8 @@ class Validation(Settings):
     replicates: int = Field(default=1000, ge=100, le=100_000)
     repeats: int = Field(default=20, ge=0, le=1000)
     min_events: int = Field(default=10, ge=2)
+    refit_replicates: int = Field(default=0, ge=0, le=10_000)
+    leave_out: list[str] = []
 
 
 class Uno(Settings):
@@ -70,7 +62,7 @@ class Sensitivity(Settings):
     where: str | None = None
     add: list[str] = []
     event_at: Literal["diagnosis", "midpoint", "earliest"] = "diagnosis"
-    cohort: CohortSettings = CohortSettings()
+    cohort: CohortRules = CohortRules()
     supplementary: bool = False
 
 
@@ -95,8 +87,8 @@ class Schoenfeld(Settings):
 
 
 class SurvivalStudy(Study):
-    population: str = "cognitively unimpaired participants"
-    outcome: str = "MCI or dementia"
+    population: str = ""
+    outcome: str = ""
     cohort: CohortSettings = CohortSettings()
     eras: list[Annotated[int, Field(ge=1900, le=2200)]] = []
     characteristics: list[str] | None = None
@@ -108,6 +100,7 @@ class SurvivalStudy(Study):
     uno: Uno = Uno()
     sensitivity: dict[Name, Sensitivity] = {}
     audit: dict[Name, Audit] = {}
+    subgroups: dict[Name, str] = {}
     risk_groups: dict[Name, RiskGroups] = {"all": RiskGroups()}
     schoenfeld: Schoenfeld = Schoenfeld()
 
@@ -143,6 +136,40 @@ class SurvivalStudy(Study):
     def reference_of(self, audit: Audit) -> list[str]:
         """The reference model's predictors, less any that are being audited."""
         return [p for p in self.predictors(audit.reference) if p not in audit.predictors]
+
+    def names(self) -> dict[str, list[str]]:
+        """The variables that the study names, by their place in the file."""
+        return {
+            **{f"models.{name}.predictors": m.predictors for name, m in self.models.items()},
+            **{f"sensitivity.{name}.add": s.add for name, s in self.sensitivity.items()},
+            **{f"audit.{name}.predictors": a.predictors for name, a in self.audit.items()},
+            **{f"missing.shared.{name}": names for name, names in self.missing.shared.items()},
+            "missing.no_indicator": self.missing.no_indicator,
+            "characteristics": self.characteristics or [],
+            "by_availability": self.by_availability,
+            "validation.leave_out": self.validation.leave_out,
+        }
+
+    def expressions(self) -> dict[str, str]:
+        """The SQL that the study applies to its cohort, by its place in the file."""
+        found = {
+            **{f"sensitivity.{name}.where": s.where for name, s in self.sensitivity.items()},
+            **{f"risk_groups.{name}.where": g.where for name, g in self.risk_groups.items()},
+            **{f"subgroups.{name}": expression for name, expression in self.subgroups.items()},
+        }
+        return {place: sql for place, sql in found.items() if sql is not None}
+
+    @model_validator(mode="after")
+    def _check_cohorts(self) -> Self:
+        for name, sensitivity in self.sensitivity.items():
+            place, changes = f"sensitivity.{name}.cohort", sensitivity.cohort
+            if self.cohort.is_own and changes.arguments:
+                raise ValueError(f"{place} cannot change {self.cohort.origin}. Use where.")
+            try:
+                self.cohort.changed(changes)
+            except ValidationError as error:
+                raise ValueError(f"{place}: {error.errors()[0]['ctx']['error']}") from None
+        return self
 
     @model_validator(mode="after")
     def _check_models(self) -> Self:

@@ -41,7 +41,7 @@ def _findings(page: Page, evidence: Evidence) -> None:
     page.findings.append(
         (
             f"{count(value('cohort.events'))} of {count(value('cohort.participants'))} "
-            f"{study.population} developed {evidence.outcome}.",
+            f"{evidence.population} developed {evidence.outcome}.",
             "" if follow_up is None else f"Median follow-up was {number(follow_up, 1)} years.",
         )
     )

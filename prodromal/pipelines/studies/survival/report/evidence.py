@@ -18,7 +18,20 @@ class Evidence:
 
     @property
     def outcome(self) -> str:
-        return self.study.outcome + (" due to AD" if self.study.cohort.ad_only else "")
+        cohort = self.study.cohort
+        usual = "dementia" if cohort.stage == "MCI" else "MCI or dementia"
+        outcome = self.study.outcome or ("the outcome" if cohort.is_own else usual)
+        return outcome + (" due to AD" if cohort.ad_only else "")
+
+    @property
+    def population(self) -> str:
+        cohort = self.study.cohort
+        usual = (
+            "participants with MCI"
+            if cohort.stage == "MCI"
+            else "cognitively unimpaired participants"
+        )
+        return self.study.population or ("participants" if cohort.is_own else usual)
 
     @property
     def fitted(self) -> list[str]:

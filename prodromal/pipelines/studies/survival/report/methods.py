@@ -78,30 +78,71 @@ def tripod(page: Page, evidence: Evidence) -> None:
 
 
 def _eligibility(evidence: Evidence) -> str:
+    cohort = evidence.study.cohort
+    if cohort.is_own:
+        sql = f" ({' '.join(cohort.query.split())})" if cohort.query else ""
+        return (
+            f"We studied {evidence.population}, as selected by {cohort.origin}{sql}, whose "
+            "criteria the authors should state."
+        )
     criteria = [criterion for criterion, _, _ in evidence.flow[1:]]
     reasons = "; ".join(c[0].lower() + c[1:] if c[1].islower() else c for c in criteria)
     excluded = f"The exclusions were, in order: {reasons}." if reasons else "Nobody was excluded."
-    return f"We studied {evidence.study.population}. {excluded}"
+    return f"We studied {evidence.population}. {_entry(evidence)} {excluded}"
+
+
+def _entry(evidence: Evidence) -> str:
+    cohort = evidence.study.cohort
+    if cohort.entry_variable:
+        return (
+            f"Entry was the first measurement of {evidence.noun(cohort.entry_variable)}, where "
+            f"the nearest diagnosis within the measurement window was {cohort.stage or 'CN'}."
+        )
+    if cohort.stage == "MCI":
+        return "Entry was the first diagnosis of MCI."
+    return "Entry was the first assessment, at which the person had to be unimpaired."
 
 
 def _timing(evidence: Evidence) -> str:
-    days = count(evidence.value("cohort.window_days"))
-    anchoring = f"Each predictor was the measurement nearest entry within ±{days} days"
-    if evidence.study.cohort.paper:
+    cohort = evidence.study.cohort
+    nearest = (
+        f"the measurement nearest entry within ±{count(evidence.value('cohort.window_days'))} days"
+    )
+    if cohort.is_own:
+        supplied = [name for _, name in evidence.results.members("cohort.supplied")]
+        given = (
+            f" The values of {evidence.nouns(supplied)} were taken as given there, and the authors "
+            "should confirm that they were known by the landmark."
+        )
         return (
-            f"{anchoring} and, for people with an event, before it. Follow-up started at entry "
-            "(the landmark), and people never seen again were censored at time zero."
+            f"Entry and the start of follow-up (the landmark) were set by {cohort.origin}."
+            f"{given if supplied else ''} Each variable drawn from the warehouse was {nearest} and "
+            "no later than the landmark."
+        )
+    if cohort.paper:
+        return (
+            f"Each predictor was {nearest} and, for people with an event, before it. Follow-up "
+            "started at entry (the landmark), and people never seen again were censored at time "
+            "zero."
         )
     return (
-        f"{anchoring}, chosen without regard to the outcome. Follow-up started when that window "
-        "closed (the landmark)."
+        f"Each predictor was {nearest}, chosen without regard to the outcome. Follow-up started "
+        "when that window closed (the landmark)."
     )
 
 
 def _outcome(evidence: Evidence) -> str:
+    cohort = evidence.study.cohort
+    if cohort.is_own:
+        return (
+            f"The event ({evidence.outcome}), its time and censoring were defined by "
+            f"{cohort.origin}."
+        )
+    confirmed = " that the next assessment confirmed" if cohort.confirmed else ""
+    unconfirmed = ", even if it gave a diagnosis that awaited confirmation" * bool(confirmed)
     return (
-        f"The event was the first diagnosis of {evidence.outcome}. Other participants were "
-        "censored at their last diagnostic assessment."
+        f"The event was the first diagnosis of {evidence.outcome}{confirmed}. Other participants "
+        f"were censored at their last diagnostic assessment{unconfirmed}."
     )
 
 

@@ -44,7 +44,7 @@ def participants(page: Page, evidence: Evidence) -> None:
     sites = value("cohort.sites") or 0
     medians = [
         f"{number(median.estimate, 1)} years to {end} (IQR {span(median, 1)})"
-        for name, end in {"event": "diagnosis", "censoring": "censoring"}.items()
+        for name, end in {"event": "the event", "censoring": "censoring"}.items()
         if (median := results.get(f"cohort.years_to_{name}.median"))
     ]
     section.say(
@@ -52,7 +52,8 @@ def participants(page: Page, evidence: Evidence) -> None:
         + (f"from {count(sites)} sites " if sites > 1 else "")
         + f"entered the analysis ({flow}; {table}).",
         f"Over {count(value('cohort.person_years'))} person-years, {count(value('cohort.events'))} "
-        f"were diagnosed with {evidence.outcome}"
+        f"{'developed' if evidence.study.cohort.is_own else 'were diagnosed with'} "
+        + evidence.outcome
         + (f" ({listed(diagnoses)})." if len(diagnoses) > 1 else "."),
         f"The median time was {listed(medians)}." if medians else "",
         f"Of those censored, {count(unseen)} had no follow-up at all." if unseen else "",
