@@ -1,14 +1,16 @@
 """The observation-process audit: what a block of predictors adds, and what being measured adds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from prodromal.models.columns import Table, read_columns, take
 from prodromal.models.cross_validation import DEFAULT_SETTINGS, CrossValidated, nested_cv
-from prodromal.models.design import Design, Table, read_columns
+from prodromal.models.design import Design
 from prodromal.models.folds import CVSettings
 from prodromal.models.permutation import PermutationTest, permutation_test
+from prodromal.models.sample import read_sample
 from prodromal.stats import Comparison, Estimate, NotEstimableError, compare_c
 from prodromal.stats.inputs import Column, Flags, outcome, whole_number
 
@@ -74,6 +76,9 @@ def audit_block(
 ) -> Audit:
     """Split the gain from the columns `block` over `reference` into availability and values.
 
+    `reference` may have a formula, strata and exempt terms. The block is numeric, and enters
+    linearly and penalised.
+
     Folds, resamples and shuffles all follow from `settings.seed`, never from `threads`.
     `permutations=0` leaves out the permutation test, which takes most of the time. Raises
     `NotEstimableError` only if the whole cohort cannot be cross-validated or nobody was measured.
@@ -83,7 +88,9 @@ def audit_block(
     block = Design(block).terms
     if shared := [name for name in block if name in reference.columns]:
         raise ValueError(f"{shared} cannot be in both the block and the reference.")
-    columns = read_columns(data, [*reference.columns, *block], len(times))
+    if reference.imputations or reference.learner != "cox":
+        raise ValueError("The audit needs a Cox reference model without multiple imputation.")
+    columns = reference.read(data, len(times)) | read_columns(data, block, len(times))
     recorded = ~np.isnan([columns[name] for name in block])
     measured: Flags = np.logical_and.reduce(recorded)
     if not measured.any():
@@ -94,16 +101,16 @@ def audit_block(
     indicators = {**reference.indicators, INDICATOR: block}
     designs = {
         "reference": reference,
-        "availability": Design(reference.values, indicators),
-        "full": Design(values, indicators),
-        "values_only": Design(values, reference.indicators),
+        "availability": replace(reference, indicators=indicators),
+        "full": replace(reference, values=values, indicators=indicators),
+        "values_only": replace(reference, values=values),
     }
     models: dict[str, CrossValidated] = {}
     comparisons: dict[str, Comparison] = {}
     skipped: dict[str, str] = {}
 
     def compare(rows: Flags, candidates: dict[str, Design]) -> None:
-        subset = {name: column[rows] for name, column in columns.items()}
+        subset = take(columns, rows)
         followed = times[rows], events[rows]
         fitted = {
             name: nested_cv(subset, *followed, design, settings, threads=threads)
@@ -131,9 +138,10 @@ def audit_block(
     elif not events[measured].any():
         skipped["permutation"] = "Nobody who was measured had an event."
     else:
-        fixed, tested = designs["availability"].matrix(columns), Design(block).matrix(columns)
+        fixed = read_sample(columns, times, events, designs["availability"])
+        tested = Design(block).matrix(columns)
         try:
-            test = permutation_test(fixed, tested, times, events, settings, permutations, threads)
+            test = permutation_test(fixed, tested, settings, permutations, threads)
         except NotEstimableError as error:
             skipped["permutation"] = str(error)
 

@@ -15,6 +15,7 @@ from prodromal.models.columns import (
     Columns,
     Table,
     Values,
+    any_gap,
     as_text,
     by_frequency,
     gaps,
@@ -68,7 +69,8 @@ class Coding:
         filled = self._filled(columns)
         coded = {factor.name: self._code(factor, filled) for factor in self._factors()}
         present = [{f.name for f in term} for term in self.parsed.factors_of.values()]
-        x, names, terms = [], [], []
+        x: list[Values | int] = []
+        names, terms = [], []
         for term, own in zip(self.parsed.factors_of, present, strict=True):
             if not own <= coded.keys():
                 continue
@@ -188,7 +190,7 @@ def learn_coding(formula: str, training: Columns) -> Coding:
         values = coding._evaluate(factor.expression, filled, learning=True)
         if factor.wrapper is not None:
             # Filled gaps would draw the knots together at the median.
-            recorded = ~np.any([gaps(training[name]) for name in factor.variables], axis=0)
+            recorded = ~any_gap(training, factor.variables)
             sample = values[recorded] if recorded.any() else values
             coding.knots[factor.name] = place_knots(sample, factor.df - SPLINES[factor.wrapper])
     return coding
@@ -228,7 +230,7 @@ def design_matrix(formula: str, data: Table, coding: Coding | None = None) -> De
     """
     parsed = Formula(formula)
     columns = read_columns(data, parsed.variables, None, text=parsed.variables)
-    complete = ~np.array([gaps(values) for values in columns.values()]).any(axis=0)
+    complete = ~any_gap(columns, parsed.variables)
     if not complete.any():
         raise NotEstimableError(f"Nobody has all of {', '.join(parsed.variables)}.")
     columns = take(columns, complete)

@@ -57,6 +57,11 @@ def gaps(values: Values) -> Flags:
     return missing
 
 
+def any_gap(columns: Columns, names: Sequence[str]) -> Flags:
+    missing: Flags = np.logical_or.reduce([gaps(columns[name]) for name in names])
+    return missing
+
+
 def label(value: str | float) -> str:
     """A level's name, which is the same for 2, 2.0 and "2"."""
     return value if isinstance(value, str) else f"{value + 0.0:.15g}"

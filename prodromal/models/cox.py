@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from prodromal.models.cox_solver import ConvergenceError, linear_predictor, solve_path
+from prodromal.models.cox_solver import ConvergenceError, join_strata, linear_predictor, solve_path
 from prodromal.models.identifiability import refuse_redundant, refuse_separation
 from prodromal.stats import NotEstimableError, harrell_c
 from prodromal.stats.compute import kernel
@@ -51,14 +51,15 @@ class ElasticNetCox(BaseEstimator):  # type: ignore[misc]
         if not event.any():
             raise NotEstimableError("y has no events, so a Cox model cannot be fitted.")
         timeline = sort_follow_up(time, event).at_events()
-        x = _centred_columns(matrix, timeline.order[: timeline.stop[-1]])
+        sets = join_strata([timeline])
+        x = _centred_columns(matrix, sets.rows)
 
         unpenalised = not strengths.all()
         if unpenalised:
             refuse_redundant(x, names)
         downwards = np.argsort(-strengths)
         try:
-            path = solve_path(x, timeline, strengths[downwards], l1_ratio, TOLERANCE)
+            path = solve_path(x, sets, strengths[downwards], l1_ratio, TOLERANCE)
         except ConvergenceError:
             if unpenalised:
                 refuse_separation(x, timeline, names)

@@ -1,16 +1,18 @@
 """Proximal Newton for the elastic-net Cox model, with Breslow ties.
 
-`x` is [predictor, row]: centred, in timeline order and cut to the rows that are ever at risk.
-`start` and `stop` are the timeline's, at event times only. Losses here are sums, not means.
+`x` is [predictor, row]: centred, with the rows of a `RiskSets`, whose `start`, `stop` and `fresh`
+the kernels take. Losses here are sums, not means.
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from prodromal.stats.compute import kernel, summing_kernel
 from prodromal.stats.errors import NotEstimableError
-from prodromal.stats.inputs import Floats, Integers
+from prodromal.stats.inputs import Flags, Floats, Integers
 from prodromal.stats.timeline import Timeline
 
 # The solver holds a dense predictor × predictor matrix.
@@ -18,6 +20,8 @@ MAX_PREDICTORS = 2000
 MAX_STEPS = 200
 MAX_HALVINGS = 40
 MAX_SWEEPS = 400
+# An exempt column keeps this trace of ridge, so that a level with no events stays finite.
+EXEMPT_RIDGE = 1e-6
 # Rows are taken in blocks that stay in the processor's cache.
 BLOCK = 1024
 EXP_SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
@@ -27,8 +31,41 @@ class ConvergenceError(NotEstimableError):
     """The solver did not reach the optimum, so no coefficients are returned."""
 
 
+class RiskSets(NamedTuple):
+    """The strata's timelines end to end, at event times and cut to the `rows` ever at risk.
+
+    `fresh` flags each time that begins another stratum. `size` also counts those never at risk.
+    """
+
+    rows: Integers
+    start: Integers
+    stop: Integers
+    fresh: Flags
+    size: int
+
+
+def join_strata(timelines: Sequence[Timeline]) -> RiskSets:
+    """Lay out timelines that list only their event times."""
+    if len(timelines) == 1 and len(timelines[0].stop):
+        order, _, start, stop = timelines[0]
+        return RiskSets(order[: stop[-1]], start, stop, np.zeros(len(stop), np.bool_), len(order))
+    none = np.empty(0, np.int64)
+    parts, placed = [(none, none, none, none > 0)], 0
+    for order, _, start, stop in timelines:
+        if len(stop):
+            parts.append((order[: stop[-1]], start + placed, stop + placed, stop == stop[0]))
+            placed += stop[-1]
+    rows, start, stop, fresh = map(np.concatenate, zip(*parts, strict=True))
+    return RiskSets(rows, start, stop, fresh, sum(len(timeline.order) for timeline in timelines))
+
+
 def solve_path(
-    x: Floats, timeline: Timeline, penalties: Floats, l1_ratio: float, tolerance: float
+    x: Floats,
+    sets: RiskSets,
+    penalties: Floats,
+    l1_ratio: float,
+    tolerance: float,
+    exempt: Flags | None = None,
 ) -> Floats:
     """Coefficients as [penalty, predictor]. Each fit starts from the last, so order them downwards.
 
@@ -39,10 +76,10 @@ def solve_path(
             f"The model has {len(x):,} predictors but may have at most {MAX_PREDICTORS:,}. "
             "Check that rows are participants, or screen the predictors first."
         )
-    rows = len(timeline.order)
-    path, solved = _newton_path(
-        x, timeline.start, timeline.stop, penalties * rows, l1_ratio, tolerance
-    )
+    if not len(sets.rows):
+        return np.zeros((len(penalties), len(x)))
+    exempt = np.zeros(len(x), np.bool_) if exempt is None else exempt
+    path, solved = _newton_path(x, *sets[1:], penalties, l1_ratio, exempt, tolerance)
     if solved < len(penalties):
         raise ConvergenceError(
             f"The Cox model did not converge at penalty {penalties[solved]:g}. A predictor may "
@@ -98,7 +135,13 @@ def _exponentiate(values: Floats) -> None:
 
 @summing_kernel
 def _log_risk_sums(
-    x: Floats, start: Integers, stop: Integers, beta: Floats, hazard: Floats, sums: Floats
+    x: Floats,
+    start: Integers,
+    stop: Integers,
+    fresh: Flags,
+    beta: Floats,
+    hazard: Floats,
+    sums: Floats,
 ) -> float:
     """Fill each row's relative hazard and each risk set's sum; return the events' log sums."""
     for first in range(0, len(hazard), BLOCK):
@@ -111,6 +154,8 @@ def _log_risk_sums(
     total = running = 0.0
     entered = 0
     for k in range(len(stop)):
+        if fresh[k]:
+            running = 0.0
         for i in range(np.uint64(entered), np.uint64(stop[k])):
             running += hazard[i]
         entered, sums[k] = stop[k], running
@@ -120,13 +165,15 @@ def _log_risk_sums(
 
 @kernel
 def _expected_events(
-    start: Integers, stop: Integers, hazard: Floats, sums: Floats, expected: Floats
+    start: Integers, stop: Integers, fresh: Flags, hazard: Floats, sums: Floats, expected: Floats
 ) -> None:
     cumulative = 0.0
     for k in range(len(stop) - 1, -1, -1):
         cumulative += (stop[k] - start[k]) / sums[k]
         for i in range(np.uint64(stop[k - 1] if k else 0), np.uint64(stop[k])):
             expected[i] = hazard[i] * cumulative
+        if fresh[k]:
+            cumulative = 0.0
 
 
 @kernel
@@ -147,12 +194,20 @@ def _add_gram(target: Floats, sign: float, x: Floats, weights: Floats) -> None:
 
 @kernel
 def _information(
-    x: Floats, start: Integers, stop: Integers, hazard: Floats, sums: Floats, expected: Floats
+    x: Floats,
+    start: Integers,
+    stop: Integers,
+    fresh: Flags,
+    hazard: Floats,
+    sums: Floats,
+    expected: Floats,
 ) -> Floats:
     means, events = np.empty((len(x), len(stop))), np.empty(len(stop))
     for j in range(len(x)):
         running, entered = 0.0, 0
         for k in range(len(stop)):
+            if fresh[k]:
+                running = 0.0
             for i in range(np.uint64(entered), np.uint64(stop[k])):
                 running += hazard[i] * x[j, i]
             entered, means[j, k], events[k] = stop[k], running / sums[k], stop[k] - start[k]
@@ -163,7 +218,7 @@ def _information(
 
 
 @kernel
-def _solve_active(curvature: Floats, slope: Floats, l1: float, l2: float, target: Floats) -> None:
+def _solve_active(curvature: Floats, slope: Floats, l1: Floats, l2: Floats, target: Floats) -> None:
     """Jump to the quadratic's minimum over the non-zero coefficients, or until one reaches zero.
 
     Coordinate descent alone crawls when columns are nearly collinear.
@@ -178,18 +233,18 @@ def _solve_active(curvature: Floats, slope: Floats, l1: float, l2: float, target
         for b in range(a):
             known = _dot(factor[a][:b], factor[b][:b])
             factor[a, b] = (curvature[j, active[b]] - known) / factor[b, b]
-        pivot = curvature[j, j] + l2 - _dot(factor[a][:a], factor[a][:a])
+        pivot = curvature[j, j] + l2[j] - _dot(factor[a][:a], factor[a][:a])
         if not pivot > 1e-13 * curvature[j, j]:
             return
         factor[a, a] = np.sqrt(pivot)
-        pull = -slope[j] - l2 * target[j] - l1 * np.sign(target[j])
+        pull = -slope[j] - l2[j] * target[j] - l1[j] * np.sign(target[j])
         move[a] = (pull - _dot(factor[a][:a], move[:a])) / factor[a, a]
     length, blocking = 1.0, -1
     for a in range(size - 1, -1, -1):
         move[a] /= factor[a, a]
         _add_multiple(move[:a], -move[a], factor[a][:a])
         reach = -target[active[a]] / move[a]
-        if l1 > 0 and 0 < reach < length:
+        if l1[active[a]] > 0 and 0 < reach < length:
             length, blocking = reach, a
     for a in range(size):
         change = -target[active[a]] if a == blocking else length * move[a]
@@ -199,7 +254,7 @@ def _solve_active(curvature: Floats, slope: Floats, l1: float, l2: float, target
 
 @kernel
 def _minimise_quadratic(
-    curvature: Floats, gradient: Floats, beta: Floats, spread: Floats, l1: float, l2: float
+    curvature: Floats, gradient: Floats, beta: Floats, spread: Floats, l1: Floats, l2: Floats
 ) -> tuple[Floats, float]:
     """The penalised quadratic model's minimum by coordinate descent, and its distance from beta."""
     target, slope = beta.copy(), gradient.copy()
@@ -211,8 +266,8 @@ def _minimise_quadratic(
         for j in range(len(beta)):
             pull = curvature[j, j] * target[j] - slope[j]
             value = 0.0
-            if abs(pull) > l1 and spread[j] > 0:
-                value = (pull - np.copysign(l1, pull)) / (curvature[j, j] + l2)
+            if abs(pull) > l1[j] and spread[j] > 0:
+                value = (pull - np.copysign(l1[j], pull)) / (curvature[j, j] + l2[j])
             if not np.isfinite(value):
                 return target, np.inf
             change = value - target[j]
@@ -242,16 +297,32 @@ def _update_curvature(curvature: Floats, step: Floats, change: Floats) -> None:
 
 
 @kernel
-def _penalty(beta: Floats, l1: float, l2: float) -> float:
+def _smallest(values: Floats) -> float:
+    least = np.inf
+    for value in values:
+        least = min(least, value)
+    return least
+
+
+@kernel
+def _penalty(beta: Floats, l1: Floats, l2: Floats) -> float:
     total = 0.0
-    for value in beta:
-        total += l1 * abs(value) + l2 / 2 * value * value
+    for j, value in enumerate(beta):
+        total += l1[j] * abs(value) + l2[j] / 2 * value * value
     return total
 
 
 @kernel
 def _newton_path(
-    x: Floats, start: Integers, stop: Integers, penalties: Floats, l1_ratio: float, tolerance: float
+    x: Floats,
+    start: Integers,
+    stop: Integers,
+    fresh: Flags,
+    size: int,
+    penalties: Floats,
+    l1_ratio: float,
+    exempt: Flags,
+    tolerance: float,
 ) -> tuple[Floats, int]:
     """The path, and how many of its penalties were solved before one failed.
 
@@ -263,23 +334,26 @@ def _newton_path(
     beta, trial, step = np.zeros(width), np.zeros(width), np.zeros(width)
     gradient, change = np.zeros(width), np.zeros(width)
     observed, spread = np.zeros(width), np.zeros(width)
+    l1, l2 = np.zeros(width), np.zeros(width)
     hazard, expected, sums = np.empty(rows), np.zeros(rows), np.empty(len(stop))
     for k in range(len(stop)):
         expected[start[k] : stop[k]].fill(1)
     for j in range(width):
         observed[j], spread[j] = _dot(x[j], expected), np.sqrt(_dot(x[j], x[j]) / rows)
-    loss = _log_risk_sums(x, start, stop, beta, hazard, sums)
-    _expected_events(start, stop, hazard, sums, expected)
+    loss = _log_risk_sums(x, start, stop, fresh, beta, hazard, sums)
+    _expected_events(start, stop, fresh, hazard, sums, expected)
     for j in range(width):
         gradient[j] = _dot(x[j], expected) - observed[j]
-    curvature = _information(x, start, stop, hazard, sums, expected)
+    curvature = _information(x, start, stop, fresh, hazard, sums, expected)
 
     for index, penalty in enumerate(penalties):
-        l1, l2 = penalty * l1_ratio, penalty * (1 - l1_ratio)
+        for j in range(width):
+            l1[j] = 0.0 if exempt[j] else penalty * size * l1_ratio
+            l2[j] = EXEMPT_RIDGE * size if exempt[j] else penalty * size * (1 - l1_ratio)
         last_distance, stale = np.inf, False
         for _ in range(MAX_STEPS):
             if stale:
-                curvature = _information(x, start, stop, hazard, sums, expected)
+                curvature = _information(x, start, stop, fresh, hazard, sums, expected)
             target, distance = _minimise_quadratic(curvature, gradient, beta, spread, l1, l2)
             if distance < tolerance:
                 _copy(path[index], target)
@@ -294,15 +368,17 @@ def _newton_path(
                 for j in range(width):
                     step[j] = length * (target[j] - beta[j])
                     trial[j] = beta[j] + step[j]
-                loss = _log_risk_sums(x, start, stop, trial, hazard, sums) - _dot(trial, observed)
+                loss = _log_risk_sums(x, start, stop, fresh, trial, hazard, sums) - _dot(
+                    trial, observed
+                )
                 # Overflow makes the loss infinite; underflow would make it wrongly small.
-                if sums[0] > 1e-280 and loss + _penalty(trial, l1, l2) <= ceiling:
+                if _smallest(sums) > 1e-280 and loss + _penalty(trial, l1, l2) <= ceiling:
                     break
                 length /= 2
             else:
                 return path, index
             _copy(beta, trial)
-            _expected_events(start, stop, hazard, sums, expected)
+            _expected_events(start, stop, fresh, hazard, sums, expected)
             for j in range(width):
                 slope = _dot(x[j], expected) - observed[j]
                 change[j], gradient[j] = slope - gradient[j], slope

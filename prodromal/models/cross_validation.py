@@ -1,45 +1,42 @@
-"""Nested cross-validation of imputation, scaling and the elastic-net Cox model."""
+"""The prediction pipeline: cross-validated, fitted to some rows for others, or fitted to keep.
 
+Every function takes the same rows, design and settings. `competing` is a time and a status
+(0 censored, 1 event, 2 death) for absolute risks; without it, death is censoring. `horizons` are in
+the unit of `time`. Rows that share one of `groups` share every fold, inner ones too.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from prodromal.models.cox_solver import linear_predictor, solve_path
-from prodromal.models.design import Design, FittedPipeline, Table, learn_scaling, standardise
-from prodromal.models.folds import CVSettings, Tuning, plan_nested, plan_whole
+from prodromal.models.columns import Table, take
+from prodromal.models.cox_solver import linear_predictor
+from prodromal.models.design import Design
+from prodromal.models.fitted import FittedPipeline, assemble
+from prodromal.models.folds import CVSettings, plan_nested, plan_whole
+from prodromal.models.forest import FittedForest
+from prodromal.models.incidence import Predictions, read_horizons
+from prodromal.models.sample import Sample, read_sample
+from prodromal.models.tuning import TunedFit, prepare, prepare_plan, tune
 from prodromal.stats.compute import map_threads
-from prodromal.stats.concordance import count_pairs
-from prodromal.stats.inputs import Column, Floats, Integers, outcome
-from prodromal.stats.timeline import Timeline
+from prodromal.stats.inputs import Column, Floats, Integers
 
 DEFAULT_SETTINGS = CVSettings()
-TOLERANCE = 1e-6
-# Inner fits only rank penalties, and C does not see a coefficient's fifth decimal.
-INNER_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
-class CrossValidated:
+class CrossValidated(Predictions):
     """Held-out predictions, in the order of the rows given.
 
     `risk` is the log hazard ratio against the average row of the training fold, so folds share an
     origin and a unit and can be pooled. `fold` counts from 0. `penalties` has each outer fold's
     choice, and `inner_c` its mean inner C at each of the settings' `grid`: NaN if no inner fold had
-    a comparable pair, in which case the strongest penalty is used.
+    a comparable pair, in which case the strongest penalty is used. Both are empty for a forest.
     """
 
-    risk: Floats
     fold: Integers
     penalties: Floats
-    inner_c: Floats
-
-
-class TunedFit(NamedTuple):
-    """A training set's coefficients at the penalty that its inner folds chose."""
-
-    coefficients: Floats
-    penalty: float
     inner_c: Floats
 
 
@@ -50,32 +47,81 @@ def nested_cv(
     design: Design,
     settings: CVSettings = DEFAULT_SETTINGS,
     *,
+    horizons: Sequence[float] = (),
+    competing: tuple[Column, Column] | None = None,
+    groups: Column | None = None,
     threads: int | None = None,
 ) -> CrossValidated:
-    """Predict each participant (one row each) from a pipeline that never saw them.
+    """Predict each row from a pipeline that never saw it.
 
-    Medians and scales are learnt in every training fold, inner ones too. Each outer fold takes the
-    penalty with the best mean Harrell's C over its inner folds; of equals, the strongest. Raises
-    `NotEstimableError` when there are fewer events than folds.
+    Imputation, the formula's state and scales are learnt in every training fold, inner ones too.
+    Each outer fold takes the penalty with the best mean Harrell's C over its inner folds; of
+    equals, the strongest. Raises `NotEstimableError` when there are fewer events than folds.
     """
-    times, events = outcome(time, event)
-    raw = design.matrix(data, len(times))
-    plan, grid = plan_nested(times, events, settings), settings.grid
-    scalings = learn_fold_scalings(raw, plan)
-    risk, fold = np.empty(len(times)), np.empty(len(times), np.int64)
+    wanted = read_horizons(horizons)
+    sample = read_sample(data, time, event, design, competing if wanted else None, groups)
+    plan = plan_nested(sample.time, sample.event, settings, sample.strata, sample.groups)
+    held_out = [np.flatnonzero(~tuning.masks[-1]) for tuning in plan]
+    if design.learner == "forest":
+        fits: Sequence[TunedFit] = ()
+        parts: Sequence[Predictions] = [
+            FittedForest(sample, tuning.masks[-1], settings, threads).score(
+                take(sample.columns, rows), wanted
+            )
+            for tuning, rows in zip(plan, held_out, strict=True)
+        ]
+    else:
+        prepared, grid = prepare_plan(sample, plan), settings.grid
 
-    def run_fold(k: int) -> TunedFit:
-        scaling = scalings[k]
-        fit = tune(raw, scaling, plan[k], grid, settings.l1_ratio)
-        rows = plan[k].outer.held_out.order
-        risk[rows] = linear_predictor(standardise(raw, scaling[-1], rows), fit.coefficients[None])
-        fold[rows] = k
-        return fit
+        def run_fold(k: int) -> tuple[TunedFit, Predictions]:
+            fit = tune(prepared[k], plan[k], grid, settings.l1_ratio)
+            if wanted or design.strata or design.formula:
+                model = assemble(sample, plan[k], prepared[k], fit, settings)
+                return fit, model.score(take(sample.columns, held_out[k]), wanted)
+            # Baselines would cost more than the fit, and a plain ranking needs none.
+            risk = linear_predictor(prepared[k][-1].x(held_out[k]), fit.coefficients[None])[0]
+            return fit, Predictions(risk, {}, {}, [])
 
-    fits = map_threads(run_fold, range(len(plan)), threads)
+        fits, parts = zip(*map_threads(run_fold, range(len(plan)), threads), strict=True)
+
+    back = np.empty(len(sample.time), np.int64)
+    back[np.concatenate(held_out)] = np.arange(len(back))
+    skipped = {horizon: why for part in parts for horizon, why in part.skipped.items()}
     return CrossValidated(
-        risk, fold, np.array([fit.penalty for fit in fits]), np.array([fit.inner_c for fit in fits])
+        risk=np.concatenate([part.risk for part in parts])[back],
+        absolute={
+            horizon: np.concatenate([part.absolute[horizon] for part in parts])[back]
+            for horizon in wanted
+            if horizon not in skipped
+        },
+        skipped=skipped,
+        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
+        fold=np.repeat(np.arange(len(plan)), [len(rows) for rows in held_out])[back],
+        penalties=np.array([fit.penalty for fit in fits]),
+        inner_c=np.array([fit.inner_c for fit in fits]),
     )
+
+
+def fit_predict(
+    data: Table,
+    time: Column,
+    event: Column,
+    design: Design,
+    new_data: Table,
+    settings: CVSettings = DEFAULT_SETTINGS,
+    *,
+    horizons: Sequence[float] = (),
+    competing: tuple[Column, Column] | None = None,
+    groups: Column | None = None,
+    threads: int | None = None,
+) -> Predictions:
+    """Fit to `data` and predict `new_data`, as one outer fold of `nested_cv` would."""
+    wanted, columns = read_horizons(horizons), design.read(new_data)
+    sample = read_sample(data, time, event, design, competing if wanted else None, groups)
+    if design.learner == "forest":
+        everyone = plan_whole(sample.time, sample.event, settings).masks[-1]
+        return FittedForest(sample, everyone, settings, threads).score(columns, wanted)
+    return _fit(sample, settings).score(columns, wanted)
 
 
 def fit_pipeline(
@@ -84,47 +130,17 @@ def fit_pipeline(
     event: Column,
     design: Design,
     settings: CVSettings = DEFAULT_SETTINGS,
+    *,
+    competing: tuple[Column, Column] | None = None,
 ) -> FittedPipeline:
-    """Fit the pipeline of `nested_cv` to all rows, choosing the penalty by its inner folds."""
-    times, events = outcome(time, event)
-    raw = design.matrix(data, len(times))
-    tuning = plan_whole(times, events, settings)
-    scaling = learn_scaling(raw, tuning.masks)
-    fit = tune(raw, scaling, tuning, settings.grid, settings.l1_ratio)
-    medians, means, scales = scaling[-1].T.tolist()
-    return FittedPipeline(
-        values=list(design.values),
-        indicators={name: list(columns) for name, columns in design.indicators.items()},
-        medians=medians,
-        means=means,
-        scales=scales,
-        coefficients=fit.coefficients.tolist(),
-        penalty=fit.penalty,
-        l1_ratio=float(settings.l1_ratio),
-    )
+    """Fit the Cox pipeline of `nested_cv` to all rows, choosing the penalty by its inner folds."""
+    if design.learner != "cox":
+        raise ValueError("A forest cannot be kept as plain numbers. Use fit_predict.")
+    return _fit(read_sample(data, time, event, design, competing), settings)
 
 
-def learn_fold_scalings(raw: Floats, plan: list[Tuning]) -> Floats:
-    """`learn_scaling` for every training set of a plan, as [outer fold, training set, term, 3]."""
-    scalings = learn_scaling(raw, np.vstack([tuning.masks for tuning in plan]))
-    return scalings.reshape(len(plan), -1, len(raw), 3)
-
-
-def tune(raw: Floats, scaling: Floats, tuning: Tuning, grid: Floats, l1_ratio: float) -> TunedFit:
-    """Choose a penalty by the inner folds that have comparable pairs, then refit."""
-
-    def fit(timeline: Timeline, learnt: Floats, penalties: Floats, tolerance: float) -> Floats:
-        x = standardise(raw, learnt, timeline.order[: timeline.stop[-1]])
-        return solve_path(x, timeline, penalties, float(l1_ratio), tolerance)
-
-    total, scored = np.zeros(len(grid)), 0
-    for (training, held_out), learnt in zip(tuning.inner, scaling, strict=False):
-        if held_out.start[-1] > 0:
-            path = fit(training, learnt, grid, INNER_TOLERANCE)
-            x = standardise(raw, learnt, held_out.order[: held_out.stop[-1]])
-            pairs = count_pairs(held_out, np.ones(len(held_out.stop)), linear_predictor(x, path))
-            total += (pairs[:, 0] + pairs[:, 2] / 2) / pairs[0].sum()
-            scored += 1
-    best = int(total.argmax())
-    path = fit(tuning.outer.training, scaling[-1], grid[best : best + 1], TOLERANCE)
-    return TunedFit(path[0], float(grid[best]), total / (scored or np.nan))
+def _fit(sample: Sample, settings: CVSettings) -> FittedPipeline:
+    tuning = plan_whole(sample.time, sample.event, settings, sample.strata, sample.groups)
+    prepared = prepare(sample, tuning.masks)
+    fit = tune(prepared, tuning, settings.grid, settings.l1_ratio)
+    return assemble(sample, tuning, prepared, fit, settings)

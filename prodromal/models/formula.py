@@ -98,8 +98,8 @@ class Formula:
 
 @lru_cache(maxsize=256)
 def _parse(text: str) -> list[tuple[Factor, ...]]:
-    from formulaic.errors import FormulaicError
-    from formulaic.parser import DefaultFormulaParser
+    from formulaic.errors import FormulaicError  # type: ignore[import-untyped]
+    from formulaic.parser import DefaultFormulaParser  # type: ignore[import-untyped]
 
     parser = DefaultFormulaParser(include_intercept=False)
     try:
@@ -151,14 +151,12 @@ def _factor(parsed: Any) -> Factor:
             [ast.keyword("reference", ast.Constant(str() | int() | float() as level))],
         ):
             wrapper, node, reference = "C", inner, label(level)
-        case ast.Call(
-            ast.Name("ns" | "bs" as wrapper), [inner, ast.Constant(int(df))], []
-        ) | ast.Call(
-            ast.Name("ns" | "bs" as wrapper), [inner], [ast.keyword("df", ast.Constant(int(df)))]
-        ):
-            if not SPLINES[wrapper] <= df <= MAX_SPLINE_DF:
-                raise FormulaError(f"{name} needs df from {SPLINES[wrapper]} to {MAX_SPLINE_DF}.")
-            node = inner
+        case ast.Call(ast.Name(kind), [inner, ast.Constant(int(df))], []) | ast.Call(
+            ast.Name(kind), [inner], [ast.keyword("df", ast.Constant(int(df)))]
+        ) if kind in SPLINES:
+            if not SPLINES[kind] <= df <= MAX_SPLINE_DF:
+                raise FormulaError(f"{name} needs df from {SPLINES[kind]} to {MAX_SPLINE_DF}.")
+            wrapper, node = kind, inner
     variables = tuple(dict.fromkeys(_variables(node, MAX_DEPTH)))
     if not variables:
         raise FormulaError(f"{name} uses no variable. A Cox model has no intercept.")

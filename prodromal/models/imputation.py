@@ -72,7 +72,7 @@ class Imputer:
     covariance: list[list[float]]
 
     def complete(self, columns: Columns, chances: Floats) -> Columns:
-        """Fill gaps once for each of `chances`, uniform numbers as [imputation, row or 1, variable].
+        """Fill gaps by `chances`, which are uniform numbers as [imputation, row or 1, variable].
 
         The completed data sets come one after another in each column. Categories are drawn first,
         and numbers given those.
@@ -158,7 +158,7 @@ def impute(
     imputations: int = 20,
     seed: int = 0,
 ) -> list[Columns]:
-    """Completed copies of `variables` for Rubin's rules. They use the outcome: never predict from them.
+    """Completed copies of `variables` for Rubin's rules, and never for prediction.
 
     The model includes the event and the Nelson-Aalen cumulative hazard (White and Royston 2009).
     Each copy's model is fitted to a bootstrap sample, which carries the uncertainty of its

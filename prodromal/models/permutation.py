@@ -6,12 +6,13 @@ import numpy as np
 from scipy.linalg import orth
 
 from prodromal.models.cox_solver import linear_predictor
-from prodromal.models.cross_validation import learn_fold_scalings, tune
-from prodromal.models.design import learn_scaling, standardise
 from prodromal.models.folds import CVSettings, plan_nested
+from prodromal.models.sample import Sample
+from prodromal.models.scaling import learn_scaling, standardise
+from prodromal.models.tuning import Prepared, prepare_plan, tune
 from prodromal.stats import NotEstimableError
 from prodromal.stats.compute import map_threads
-from prodromal.stats.inputs import Flags, Floats, Integers
+from prodromal.stats.inputs import Floats, Integers
 from prodromal.stats.timeline import Timeline
 
 # With less freedom than this beyond the reference terms, shuffles cannot differ enough.
@@ -34,36 +35,43 @@ class PermutationTest:
 
 
 def permutation_test(
-    fixed: Floats,
-    block: Floats,
-    time: Floats,
-    event: Flags,
-    settings: CVSettings,
-    permutations: int,
-    threads: int | None,
+    fixed: Sample, block: Floats, settings: CVSettings, permutations: int, threads: int | None
 ) -> PermutationTest:
-    """Rerun the nested cross-validation on shuffles of `block`; both matrices are [term, row].
+    """Rerun the nested cross-validation on shuffles of `block`, which is [term, row].
 
-    `fixed` holds the reference terms and the availability indicator. A row of `block` is either
-    complete or wholly missing.
+    The design of `fixed` has the reference terms and the availability indicator. A row of `block`
+    is either complete or wholly missing.
     """
     measured = np.flatnonzero(~np.isnan(block[0]))
-    shuffler = Shuffler(fixed, block, measured)
-    plan, grid = plan_nested(time, event, settings), settings.grid
-    fixed_scalings = learn_fold_scalings(fixed, plan)
-    # Picks out the other terms' coefficients, then the block's.
-    parts = np.repeat(np.eye(2), [len(fixed), len(block)], axis=1)
+    explaining = fixed.design.matrix(fixed.columns)
+    if fixed.strata is not None:
+        explaining = np.vstack((explaining, fixed.strata == np.unique(fixed.strata)[:, None]))
+    shuffler = Shuffler(explaining, block, measured)
+    plan, grid = plan_nested(fixed.time, fixed.event, settings, fixed.strata), settings.grid
+    masks = np.vstack([tuning.masks for tuning in plan])
+    references = [terms for fold in prepare_plan(fixed, plan) for terms in fold]
+    exempt = [np.append(terms.exempt, np.zeros(len(block), np.bool_)) for terms in references]
+    # Without a formula, all training sets share one matrix, which is then extended only once.
+    matrices = {id(terms.raw): terms.raw for terms in references}
+    sets = settings.inner_folds + 1
 
     def statistic(values: Floats) -> float:
-        raw = np.vstack((fixed, values))
-        scalings = np.concatenate((fixed_scalings, learn_fold_scalings(values, plan)), axis=2)
+        raws = {key: np.concatenate((raw, values)) for key, raw in matrices.items()}
+        full = [
+            Prepared(raws[id(terms.raw)], np.concatenate((terms.scaling, own)), free, terms.learnt)
+            for terms, own, free in zip(
+                references, learn_scaling(values, masks), exempt, strict=True
+            )
+        ]
         score = 0.0
-        for tuning, scaling in zip(plan, scalings, strict=True):
-            coefficients = tune(raw, scaling, tuning, grid, settings.l1_ratio).coefficients
-            held_out = tuning.outer.held_out
-            x = standardise(raw, scaling[-1], held_out.order[: held_out.stop[-1]])
-            rest, own = linear_predictor(x, coefficients * parts)
-            score += held_out_score(held_out, rest, own)
+        for k, tuning in enumerate(plan):
+            prepared = full[k * sets : (k + 1) * sets]
+            coefficients = tune(prepared, tuning, grid, settings.l1_ratio).coefficients
+            parts = np.array([coefficients, coefficients])
+            parts[0, -len(block) :] = parts[1, : -len(block)] = 0
+            for held_out in tuning.outer.held_out:
+                x = prepared[-1].x(held_out.order[: held_out.stop[-1]])
+                score += held_out_score(held_out, *linear_predictor(x, parts))
         return score
 
     def shuffled_statistic(number: int) -> float:

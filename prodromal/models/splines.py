@@ -19,7 +19,7 @@ def spline_basis(values: Floats, knots: Sequence[float], *, natural: bool) -> Fl
 
     if len(knots) < 2:
         return np.empty((0, len(values)))
-    ends = [knots[0], knots[-1]]
+    ends = knots[0], knots[-1]
     padded = np.array([*[ends[0]] * 3, *knots, *[ends[1]] * 3])
     weights = np.eye(len(knots) + 2)[:, 1:]
     if natural:

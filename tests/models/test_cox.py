@@ -147,7 +147,7 @@ def test_a_constant_column_gets_zero_under_a_penalty(l1_ratio):
 
 
 def test_separation_is_named_without_a_penalty():
-    with pytest.raises(NotEstimableError, match=r"No finite estimate.* column 0 of X.*penalty"):
+    with pytest.raises(NotEstimableError, match=r"No finite estimate.* column 0.*penalty"):
         ElasticNetCox(0).fit(np.c_[[1, 1, 1, 0, 0, 0]], Surv.from_arrays([True] * 6, range(1, 7)))
 
 
@@ -155,9 +155,9 @@ def test_separation_is_named_without_a_penalty():
 def test_separation_is_found_among_other_columns(seed):
     x, y = simulate(seed)
     only_censored = (np.arange(len(x)) < 12) & ~y["event"]
-    with pytest.raises(NotEstimableError, match="by column 6 of X"):
+    with pytest.raises(NotEstimableError, match="by column 6"):
         ElasticNetCox(0).fit(np.column_stack((x, only_censored)), y)
-    with pytest.raises(NotEstimableError, match="by column 2 and column 6 of X"):
+    with pytest.raises(NotEstimableError, match="by column 2 and column 6"):
         ElasticNetCox(0).fit(np.column_stack((x, x[:, 2] - y["time"])), y)
 
 
