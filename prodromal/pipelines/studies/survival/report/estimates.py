@@ -1,0 +1,212 @@
+"""The report's hazard ratios and trajectories."""
+
+from functools import partial
+
+from prodromal.pipelines.report.numbers import Result, count, listed, number, p_phrase, p_value
+from prodromal.pipelines.report.page import Figure, Page, Table
+from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP
+from prodromal.pipelines.studies.survival.report import trajectory
+from prodromal.pipelines.studies.survival.report.effects import (
+    Effect,
+    effects,
+    precise,
+    ratio_forest,
+)
+from prodromal.pipelines.studies.survival.report.evidence import Evidence, versus
+from prodromal.pipelines.studies.survival.settings import sides
+
+FEW_EVENTS_PER_COEFFICIENT = 10
+MAX_IN_FINDING = 3
+
+
+def section(page: Page, evidence: Evidence) -> None:
+    """Add the sections, and their cautions. Nothing is added for a study without estimates."""
+    if models := _models(evidence):
+        _hazard_ratios(page, evidence, models)
+    for name in trajectory.fitted(evidence):
+        trajectory.section(page, evidence, name)
+
+
+def findings(evidence: Evidence) -> list[tuple[str, str]]:
+    found = [("Hazard ratio.", text)] if (text := _main_ratios(evidence)) else []
+    return found + [trajectory.finding(evidence, name) for name in trajectory.fitted(evidence)]
+
+
+def methods(evidence: Evidence) -> list[str]:
+    sentences = []
+    if models := _models(evidence):
+        imputed = [
+            n for model in models if (n := evidence.value(f"hazard_model.{model}.imputations"))
+        ]
+        sentences += [
+            "Hazard ratios come from Cox models without a penalty (Efron ties), with Wald "
+            "intervals. Death is censoring, so they are cause-specific.",
+            f"Missing predictors were imputed {count(imputed[0])} times from a model that included "
+            "the event and the Nelson-Aalen cumulative hazard. Estimates were pooled by Rubin's "
+            "rules, with Barnard-Rubin degrees of freedom, and several coefficients were tested "
+            "together by the pooled Wald test D1."
+            if imputed
+            else "Each was fitted to the people who had all its predictors, without missingness "
+            "indicators, which bias hazard ratios. Likelihood-ratio tests refitted the smaller "
+            "model to the larger model's people.",
+        ]
+    return sentences + [trajectory.methods(evidence, name) for name in trajectory.fitted(evidence)]
+
+
+def _models(evidence: Evidence) -> list[str]:
+    return [name for _, name in evidence.results.members("hazard_model")]
+
+
+def _size(evidence: Evidence, model: str) -> Result:
+    return evidence.results[f"hazard_model.{model}.events_per_coefficient"]
+
+
+def _people(result: Result) -> str:
+    return f"{count(result.n)} people with {count(result.events)} events"
+
+
+def _featured(evidence: Evidence) -> str:
+    models, primary = _models(evidence), evidence.study.primary_model
+    return primary if primary in models else models[-1]
+
+
+def _ratios(evidence: Evidence, model: str) -> list[Effect]:
+    stated = evidence.study.hazard_ratios.per if evidence.study.hazard_ratios else {}
+    return effects(evidence, f"hazard_ratio.{model}", stated)
+
+
+def _main_ratios(evidence: Evidence) -> str:
+    """The ratios of the terms that the featured model adds to its reference."""
+    if not _models(evidence):
+        return ""
+    study, model = evidence.study, _featured(evidence)
+    reference = next((sides(c)[1] for c in study.contrasts if sides(c)[0] == model), None)
+    known = set(study.predictors(reference)) if reference else set()
+    ratios = _ratios(evidence, model)
+    added = [ratio for ratio in ratios if ratio.headline and not ratio.variables <= known]
+    if not 0 < len(added) <= MAX_IN_FINDING:
+        return ""
+    each = listed([f"{ratio.phrase} for {ratio.noun}" for ratio in added])
+    adjusted = ", adjusted for its other terms" if len(ratios) > 1 else ""
+    return (
+        f"In {model}{adjusted}, the hazard ratio of {evidence.outcome} was {each}, among "
+        f"{_people(_size(evidence, model))}."
+    )
+
+
+def _hazard_ratios(page: Page, evidence: Evidence, models: list[str]) -> None:
+    section, featured = page.section("Results", "Hazard ratios"), _featured(evidence)
+    supplement = page.section("Supplement", "Hazard ratios and their tests")
+    cited = [section.show(_table(evidence, featured))]
+    rows = [
+        (ratio.label, ratio.headline) for ratio in _ratios(evidence, featured) if ratio.headline
+    ]
+    if rows:
+        caption = f"Hazard ratios of {evidence.outcome} in {featured}."
+        draw = partial(ratio_forest, f"Model {featured}", rows)
+        cited.append(section.show(Figure("hazard_ratios", caption, draw)))
+    others = [
+        f"{supplement.show(_table(evidence, m))} those of {m}" for m in models if m != featured
+    ]
+    section.say(
+        f"{listed(cited)} {'give' if rows else 'gives'} the hazard ratios of {featured}"
+        f"{f', and {listed(others)}' if others else ''}.",
+        _main_ratios(evidence),
+        _gaps(evidence, featured),
+    )
+    tests = supplement.show(_tests(evidence, models))
+    section.say(*_contrasts(evidence), f"{tests} tests each term.")
+    thin = [m for m in models if _size(evidence, m).estimate < FEW_EVENTS_PER_COEFFICIENT]
+    if thin:
+        page.cautions.append(
+            f"The hazard ratios of {listed(thin)} rest on fewer than {FEW_EVENTS_PER_COEFFICIENT} "
+            "events per coefficient, so they may be exaggerated and their intervals unreliable."
+        )
+
+
+def _gaps(evidence: Evidence, model: str) -> str:
+    lacking = evidence.results[f"hazard_model.{model}.incomplete"]
+    if not lacking.estimate:
+        return "Nobody lacked a predictor."
+    who = f"Of the cohort's {count(lacking.n)} people, {count(lacking.estimate)} lacked a predictor"
+    if copies := evidence.value(f"hazard_model.{model}.imputations"):
+        return f"{who}; their values were imputed {count(copies)} times."
+    return f"{who} and were left out."
+
+
+def _table(evidence: Evidence, model: str) -> Table:
+    ratios, size = _ratios(evidence, model), _size(evidence, model)
+    rows = [
+        [r.name, r.unit, precise(r.result), r.per_sd, p_value(evidence.value(f"{r.key}.p"))]
+        if r.result
+        else [r.name, f"Not shown: it sets apart fewer than {SMALLEST_GROUP} people."]
+        for r in ratios
+    ]
+    terms = [term for _, term in evidence.results.members(f"hazard_test.{model}")]
+    strata = evidence.study.strata(model)
+    notes = [
+        f"Each ratio is adjusted for the other terms. There are {number(size.estimate, 1)} events "
+        "per coefficient.",
+        f"The model is stratified by {evidence.nouns(strata)}." if strata else "",
+        _gaps(evidence, model),
+        "A term that is part of an interaction has this ratio where the other part is 0, or at its "
+        "reference level; the interaction's own row is a ratio of ratios. An interaction with a "
+        "spline is only tested."
+        if any(":" in term for term in terms)
+        else "",
+    ]
+    return Table(
+        f"hazard_ratios_{model}",
+        f"Hazard ratios of {evidence.outcome} in {model}, among {_people(size)}.",
+        ["Term", "Comparison", "Hazard ratio (95% CI)", "Per SD (95% CI)", "p"],
+        rows,
+        " ".join(filter(None, notes)),
+        text_columns=2,
+    )
+
+
+def _tests(evidence: Evidence, models: list[str]) -> Table:
+    results, value = evidence.results, evidence.value
+
+    def row(model: str, tested: str, key: str) -> list[str]:
+        df = results[f"{key}.wald.df"]
+        cells = [model, tested, count(df.n), count(df.estimate)]
+        for test in ("wald", "likelihood_ratio"):
+            cells += [number(value(f"{key}.{test}.chi2"), 2), p_value(value(f"{key}.{test}.p"))]
+        return cells
+
+    rows = [
+        row(model, evidence.term(term), key)
+        for model in models
+        for key, term in results.members(f"hazard_test.{model}")
+    ]
+    rows += [row(versus(c), "All added terms", key) for key, c in results.members("hazard_test")]
+    pooled = any(f"hazard_model.{model}.imputations" in results for model in models)
+    return Table(
+        "hazard_tests",
+        "Tests of each term, and between nested models.",
+        ["Model", "Term", "People", "df", "Wald χ²", "Wald p", "LR χ²", "LR p"],
+        rows,
+        "LR is the likelihood-ratio test against the same model without the term, on the same "
+        "people. The p-values are not adjusted for the number of tests."
+        + (" After imputation there is no LR test, and χ²/df is referred to F." if pooled else ""),
+        text_columns=2,
+    )
+
+
+def _contrasts(evidence: Evidence) -> list[str]:
+    results, sentences = evidence.results, []
+    for key, contrast in results.members("hazard_test"):
+        pooled = f"{key}.likelihood_ratio.p" not in results
+        at, name = (
+            (f"{key}.wald", "pooled Wald")
+            if pooled
+            else (f"{key}.likelihood_ratio", "likelihood-ratio")
+        )
+        p = results[f"{at}.p"]
+        sentences.append(
+            f"For {versus(contrast)}, on the same {count(p.n)} people, the {name} test gave "
+            f"χ² = {number(evidence.value(f'{at}.chi2'), 2)} on {count(evidence.value(f'{at}.df'))} "
+            f"df ({p_phrase(p.estimate)})."
+        )
+    return sentences
