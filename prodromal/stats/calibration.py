@@ -78,8 +78,10 @@ def calibrate(
         ratio = observed / expected
     return Calibration(
         percentile_interval(observed[0, 0], observed[0, 1:]),
-        *(paired(models, measure) for measure in (expected, ratio, slope)),
-        groups={
+        paired(models, expected),
+        paired(models, ratio),
+        paired(models, slope),
+        {
             name: _by_group(rows, risk, groups, replicates, seed, threads)
             for name, risk in models.items()
         },

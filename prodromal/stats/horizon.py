@@ -57,7 +57,7 @@ class Horizon:
         chance = np.append(1, uncensored_chance(source.start, source.stop)[1][::-1])
         passed = np.full(len(self.time), steps.searchsorted(_closed(self.horizon), side="right"))
         passed[self.ended] = steps.searchsorted(self.time[self.ended] * (1 - TIE_TOLERANCE))
-        return (self.ended | self.beyond) / chance[passed]
+        return np.asarray((self.ended | self.beyond) / chance[passed])
 
     def incidence(self, groups: Flags, counts: Counts) -> tuple[Floats, Floats]:
         """The Aalen-Johansen risk and the size of each group, both as [group, lane].
@@ -113,7 +113,7 @@ def paired(names: Iterable[str], values: Floats) -> Paired:
     defined = np.isfinite(values[:, 0])
     names = [name for name, kept in zip(names, defined, strict=True) if kept]
     estimates, draws = values[defined, 0].tolist(), values[defined, 1:]
-    usable = np.isfinite(draws).all(axis=0)
+    usable = np.asarray(np.isfinite(draws).all(axis=0))
     if not usable.any():
         raise NotEstimableError(f"None of the {len(usable):,} resamples gave a value. Draw more.")
     return Paired(

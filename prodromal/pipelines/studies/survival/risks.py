@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Protocol
 
 import numpy as np
@@ -154,7 +154,10 @@ class _Recorder:
                     key = results.label(f"{self.key}.groups.{name}", position, "")
                     size: Size = {"n": group.n, "events": group.events}
                     results.add(f"{key}.expected", group.expected, **size)
-                    record(results, f"{key}.observed", group.observed, size)
+                    risk, low, high = astuple(group.observed)
+                    # Where all share one outcome, so does every resample: that is not certainty.
+                    limits = (low, high) if low < high else ()
+                    results.add(f"{key}.observed", risk, *limits, **size)
 
     def _decision(self, decision: Decision, models: list[str]) -> None:
         results, benefit, threshold = self.results, decision.net_benefit, f"{decision.threshold:g}"

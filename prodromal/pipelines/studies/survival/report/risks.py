@@ -76,8 +76,8 @@ def section(
             "Observed against predicted risk, in groups of similar predicted risk.",
             partial(risks_plots.calibration, results, panels, drawn),
             "Points above the diagonal mark risks that are too low. Bars are 95% bootstrap "
-            "intervals; a group with no event has none. A group that is too small to show, or is "
-            "not followed to the horizon, is left out.",
+            "intervals; a group whose members share one outcome has none. A group that is too "
+            "small to show, or is not followed to the horizon, is left out.",
         ),
         _decision_table(evidence, horizons, f"{name}_decisions"),
         Figure(

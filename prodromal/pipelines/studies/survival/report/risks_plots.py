@@ -41,7 +41,8 @@ def calibration(results: Results, horizons: Panels, models: list[str]) -> Canvas
                 continue
             expected = [results[f"{at}.expected"].estimate for at in groups]
             observed = [results[f"{at}.observed"] for at in groups]
-            low, high = zip(*(risk.limits for risk in observed), strict=True)
+            bars = (r.limits if r.low is not None else (r.estimate,) * 2 for r in observed)
+            low, high = zip(*bars, strict=True)
             axes.vlines(expected, low, high, color=style["color"], linewidth=0.8)
             points = [risk.estimate for risk in observed]
             axes.plot(expected, points, markersize=3.5, linewidth=0.7, label=name, **style)
@@ -64,7 +65,7 @@ def decisions(results: Results, horizons: Panels, models: list[str]) -> Canvas:
             return [benefit.estimate if benefit else np.nan for benefit in found]
 
         for name, style in zip(models, STYLES, strict=False):
-            line = style | {"marker": "", "linewidth": 1.2}
+            line: dict[str, Any] = style | {"marker": "", "linewidth": 1.2}
             axes.plot(thresholds, curve(name), label=name, **line)
         axes.plot(thresholds, curve("treat.all"), color=GREY, linewidth=0.8, label="Treat all")
         axes.axhline(0, color=INK, linewidth=0.8, linestyle=":", label="Treat none")
