@@ -48,17 +48,10 @@ class Optimum(NamedTuple):
 
 def risk_sets(time: Floats, event: Flags, strata: Integers | None) -> RiskSets:
     """Lay out follow-up with at least one event. A stratum without any carries no information."""
-    if strata is None:
-        order, times, start, stop = sort_follow_up(time, event).at_events()
-        return RiskSets(Timeline(order[: stop[-1]], times, start, stop), np.array([0, len(stop)]))
-    parts, bounds, placed = [], [0], 0
-    for rows in np.split(strata.argsort(kind="stable"), np.bincount(strata).cumsum()[:-1]):
-        if event[rows].any():
-            order, times, start, stop = risk_sets(time[rows], event[rows], None).timeline
-            parts.append((rows[order], times, placed + start, placed + stop))
-            bounds.append(bounds[-1] + len(stop))
-            placed += len(order)
-    return RiskSets(Timeline(*map(np.concatenate, zip(*parts, strict=True))), np.array(bounds))
+    timeline = sort_follow_up(time, event)
+    strata = np.zeros(len(time), np.int64) if strata is None else strata
+    order, times, start, stop, bounds = _stratify(*timeline, strata)
+    return RiskSets(Timeline(order, times, start, stop), bounds)
 
 
 def maximise(columns: Sequence[Floats], sets: RiskSets, names: list[str]) -> Optimum:
@@ -117,6 +110,46 @@ def _likelihood(x: Floats, sets: RiskSets, beta: Floats) -> tuple[float, Floats,
     if not denominators.min() > 1e-150:
         return -np.inf, gradient, information
     return observed - float(np.log(denominators).sum()), gradient, information
+
+
+@kernel
+def _stratify(
+    order: Integers, times: Floats, start: Integers, stop: Integers, strata: Integers
+) -> tuple[Integers, Floats, Integers, Integers, Integers]:
+    """Deal a timeline's rows out to their strata, each up to its earliest event."""
+    count = strata.max() + 1
+    earliest, latest = np.full(count, -1), np.full(count, -1)
+    slots, places = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
+    for k in range(len(stop)):
+        for i in range(start[k], stop[k]):
+            s = strata[order[i]]
+            slots[s + 1] += earliest[s] != k
+            earliest[s] = k
+    for k in range(len(stop)):
+        for i in range(stop[k - 1] if k else 0, stop[k]):
+            s = strata[order[i]]
+            places[s + 1] += k <= earliest[s]
+    bounds, kept = np.zeros(count + 1, np.int64), 1
+    for s in range(count):
+        slots[s + 1] += slots[s]
+        places[s + 1] += places[s]
+        bounds[kept] = slots[s + 1]
+        kept += earliest[s] >= 0
+    rows, own_times = np.empty(places[count], np.int64), np.empty(slots[count])
+    own_start, own_stop = np.empty(slots[count], np.int64), np.empty(slots[count], np.int64)
+    for k in range(len(stop)):
+        for i in range(stop[k - 1] if k else 0, stop[k]):
+            s = strata[order[i]]
+            if k > earliest[s]:
+                continue
+            if i >= start[k]:
+                if latest[s] != k:
+                    latest[s], own_times[slots[s]], own_start[slots[s]] = k, times[k], places[s]
+                    slots[s] += 1
+                own_stop[slots[s] - 1] = places[s] + 1
+            rows[places[s]] = order[i]
+            places[s] += 1
+    return rows, own_times, own_start, own_stop, bounds[:kept]
 
 
 @summing_kernel

@@ -1,13 +1,13 @@
 """Estimates of effects, as opposed to predictions: hazard ratios and trajectories."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from prodromal.models.coding import DesignMatrix, design_matrix
-from prodromal.models.columns import Columns, as_text, gaps, read_columns, take
+from prodromal.models.columns import Columns, as_text, gaps, take
 from prodromal.models.formula import SPLINES, Formula
 from prodromal.models.hazard_ratios import CoxRegression, cox_regression, hazard_ratio
 from prodromal.models.imputation import impute
@@ -16,7 +16,8 @@ from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import Cohort
 from prodromal.pipelines.studies.survival.effects import describes_enough, is_graded, record_test
 from prodromal.pipelines.studies.survival.fitting import Fitter, record
-from prodromal.pipelines.studies.survival.settings import distinct, sides
+from prodromal.pipelines.studies.survival.recipe import Recipe, distinct
+from prodromal.pipelines.studies.survival.settings import sides
 from prodromal.pipelines.studies.survival.trajectory import trajectory
 from prodromal.stats import NotEstimableError
 from prodromal.stats.pooling import Coefficients, Pooled, pool
@@ -27,7 +28,8 @@ def estimates(results: Results, fitter: Fitter, job: Job) -> None:
     study = fitter.study
     if study.hazard_ratios:
         with job.stage("hazard_ratios", "Estimating hazard ratios"):
-            _hazard_ratios(results, fitter, study.hazard_ratios.models or study.main_models)
+            cox = [name for name in study.main_models if study.recipe(name).learner == "cox"]
+            _hazard_ratios(results, fitter, study.hazard_ratios.models or cox)
     for name, settings in study.trajectory.items():
         key = f"trajectory.{name}"
         with (
@@ -39,19 +41,20 @@ def estimates(results: Results, fitter: Fitter, job: Job) -> None:
 
 @dataclass(frozen=True)
 class _Regression:
-    """A formula on the people analysed: their own values, or each imputed copy of them."""
+    """A model on the people analysed: their own values, or each imputed copy of them."""
 
-    formula: str
-    strata: list[str]
+    recipe: Recipe
     cohort: Cohort
     copies: list[Columns]
 
     @cached_property
     def designs(self) -> list[DesignMatrix]:
-        first = design_matrix(self.formula, self.copies[0])
+        first = design_matrix(self.recipe.formula, self.copies[0])
         if empty := [term for term, columns in first.terms.items() if not columns]:
             raise NotEstimableError(f"Everyone analysed has the same {empty[0]}.")
-        others = (design_matrix(self.formula, copy, first.coding) for copy in self.copies[1:])
+        others = (
+            design_matrix(self.recipe.formula, copy, first.coding) for copy in self.copies[1:]
+        )
         return [first, *others]
 
     @cached_property
@@ -79,9 +82,9 @@ class _Regression:
         return pool(fits, residual_df) if len(fits) > 1 else fits[0]
 
     def _stratum(self, copy: Columns) -> np.ndarray | None:
-        if not self.strata:
+        if not self.recipe.strata:
             return None
-        codes = np.column_stack([as_text(copy[name]) for name in self.strata])
+        codes = np.column_stack([as_text(copy[name]) for name in self.recipe.strata])
         return np.unique(codes, axis=0, return_inverse=True)[1]
 
 
@@ -94,51 +97,39 @@ def _hazard_ratios(results: Results, fitter: Fitter, models: list[str]) -> None:
             fitted[name] = regression
     for contrast in fitter.study.contrasts:
         name, reference = sides(contrast)
-        if name in fitted:
+        if name in fitted and fitter.study.recipe(reference).learner == "cox":
             with results.attempt(f"hazard_test.{contrast}", f"Test of {name} against {reference}"):
                 _record_contrast(results, fitter, contrast, fitted[name])
 
 
-def _formula(fitter: Fitter, name: str) -> str:
-    """A model's formula, less the optional predictors that nobody has."""
-    study, cohort = fitter.study, fitter.cohort
-    predictors = study.predictors(name)
-    absent = [p for p in predictors if p in study.missing.optional and not cohort.recorded(p).any()]
-    cohort.require([p for p in predictors if p not in absent] or predictors)
-    whole = study.formula(name) or " + ".join(f"`{predictor}`" for predictor in predictors)
-    formula = f"({whole})" + "".join(f" - `{predictor}`" for predictor in absent)
-    cohort.require([*Formula(formula).variables, *study.strata(name)])
-    return formula
-
-
 def _regression(fitter: Fitter, name: str) -> _Regression:
     """Complete cases, or imputed copies. An indicator of a gap would bias the ratios."""
-    study, cohort = fitter.study, fitter.cohort
-    formula, strata = _formula(fitter, name), study.strata(name)
-    variables = distinct([*Formula(formula).variables, *strata])
-    columns = read_columns(cohort.frame, variables, None, text=variables)
+    cohort, recipe = fitter.cohort, fitter.available(fitter.study.recipe(name))
+    if recipe.learner != "cox":
+        raise NotEstimableError(f"{name} is a {recipe.learner}, which has no hazard ratios.")
+    columns = cohort.columns(recipe.variables)
     complete = ~np.any([gaps(values) for values in columns.values()], axis=0)
-    if complete.all() or not study.missing.imputations:
+    if complete.all() or not recipe.imputations:
         cohort = cohort.subset(complete)
         fitter.on(cohort).require_events()
-        return _Regression(formula, strata, cohort, [take(columns, complete)])
+        return _Regression(recipe, cohort, [take(columns, complete)])
     fitter.require_events()
     copies = impute(
         columns,
-        variables,
+        recipe.variables,
         cohort.time,
         cohort.event,
-        categories=[*Formula(formula).categories, *strata],
-        imputations=study.missing.imputations,
-        seed=study.seed,
+        categories=[*Formula(recipe.formula).categories, *recipe.strata],
+        imputations=recipe.imputations,
+        seed=fitter.study.seed,
     )
-    return _Regression(formula, strata, cohort, copies)
+    return _Regression(recipe, cohort, copies)
 
 
 def _record_model(results: Results, fitter: Fitter, name: str, regression: _Regression) -> None:
     size, design, fit = regression.cohort.size, regression.designs[0], regression.combined
     key = results.label("hazard_model", name, name)
-    variables = distinct([*design.coding.parsed.variables, *regression.strata])
+    variables = regression.recipe.variables
     lacking = fitter.cohort.frame.select(pl.any_horizontal(pl.col(variables).is_null()))
     results.add(f"{key}.incomplete", lacking.sum().item(), **fitter.cohort.size)
     results.add(f"{key}.events_per_coefficient", size["events"] / len(fit.terms), **size)
@@ -204,12 +195,13 @@ def _record_spline(results: Results, group: str, term: str, regression: _Regress
 def _record_contrast(results: Results, fitter: Fitter, contrast: str, larger: _Regression) -> None:
     """Test a model against a reference inside it, on the larger model's people."""
     _, reference = sides(contrast)
-    formula, size = _formula(fitter, reference), larger.cohort.size
-    if set(fitter.study.strata(reference)) != set(larger.strata):
+    recipe, size = fitter.available(fitter.study.recipe(reference)), larger.cohort.size
+    if set(recipe.strata) != set(larger.recipe.strata):
         raise NotEstimableError("The models have different strata, so no test compares them.")
-    if extra := [name for name in Formula(formula).variables if name not in larger.copies[0]]:
+    if extra := [name for name in recipe.variables if name not in larger.recipe.variables]:
         raise NotEstimableError(f"Only the reference has {extra[0]}, so the models are not nested.")
-    smaller = _Regression(formula, larger.strata, larger.cohort, larger.copies[:1]).fits[0]
+    recipe = replace(recipe, strata=larger.recipe.strata)
+    smaller = _Regression(recipe, larger.cohort, larger.copies[:1]).fits[0]
     # Every imputation must be tested in the same directions, so the first one's serve for all.
     sums = larger.fits[0].beyond(smaller)
     added = larger.combine([fit.sums(sums) for fit in larger.fits])

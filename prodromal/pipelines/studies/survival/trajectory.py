@@ -28,7 +28,7 @@ def trajectory(
 ) -> None:
     """Fit score ~ years × (biomarker + covariates), with every column centred on its mean."""
     cohort, visits = _measured(results, key, settings, cohort, connection)
-    design = design_matrix(settings.formula, cohort.frame)
+    design = design_matrix(settings.formula, cohort.columns(Formula(settings.formula).variables))
     (term,) = Formula(settings.biomarker).terms
     if not design.terms[term]:
         raise NotEstimableError(f"Everyone analysed has the same {settings.marker}.")

@@ -33,23 +33,26 @@ def findings(evidence: Evidence) -> list[tuple[str, str]]:
 
 
 def methods(evidence: Evidence) -> list[str]:
-    sentences = []
-    if models := _models(evidence):
-        imputed = [
-            n for model in models if (n := evidence.value(f"hazard_model.{model}.imputations"))
-        ]
-        sentences += [
+    models, sentences = _models(evidence), []
+    if models:
+        sentences.append(
             "Hazard ratios come from Cox models without a penalty (Efron ties), with Wald "
-            "intervals. Death is censoring, so they are cause-specific.",
-            f"Missing predictors were imputed {count(imputed[0])} times from a model that included "
-            "the event and the Nelson-Aalen cumulative hazard. Estimates were pooled by Rubin's "
-            "rules, with Barnard-Rubin degrees of freedom, and several coefficients were tested "
-            "together by the pooled Wald test D1."
-            if imputed
-            else "Each was fitted to the people who had all its predictors, without missingness "
-            "indicators, which bias hazard ratios. Likelihood-ratio tests refitted the smaller "
-            "model to the larger model's people.",
-        ]
+            "intervals. Death is censoring, so they are cause-specific."
+        )
+    imputed = [model for model in models if f"hazard_model.{model}.imputations" in evidence.results]
+    if complete := [model for model in models if model not in imputed]:
+        sentences.append(
+            f"Those of {listed(complete)} are from the people who had all of a model's predictors, "
+            "as missingness indicators would bias them. Likelihood-ratio tests refitted the "
+            "smaller model to the larger model's people."
+        )
+    if imputed:
+        sentences.append(
+            f"For those of {listed(imputed)}, missing predictors were multiply imputed from a "
+            "model that included the event and the Nelson-Aalen cumulative hazard. Estimates were "
+            "pooled by Rubin's rules, with Barnard-Rubin degrees of freedom, and several "
+            "coefficients were tested together by the pooled Wald test D1."
+        )
     return sentences + [trajectory.methods(evidence, name) for name in trajectory.fitted(evidence)]
 
 
@@ -143,7 +146,7 @@ def _table(evidence: Evidence, model: str) -> Table:
         for r in ratios
     ]
     terms = [term for _, term in evidence.results.members(f"hazard_test.{model}")]
-    strata = evidence.study.strata(model)
+    strata = evidence.used(list(evidence.study.recipe(model).strata))
     notes = [
         f"Each ratio is adjusted for the other terms. There are {number(size.estimate, 1)} events "
         "per coefficient.",
@@ -197,16 +200,12 @@ def _tests(evidence: Evidence, models: list[str]) -> Table:
 def _contrasts(evidence: Evidence) -> list[str]:
     results, sentences = evidence.results, []
     for key, contrast in results.members("hazard_test"):
-        pooled = f"{key}.likelihood_ratio.p" not in results
-        at, name = (
-            (f"{key}.wald", "pooled Wald")
-            if pooled
-            else (f"{key}.likelihood_ratio", "likelihood-ratio")
-        )
-        p = results[f"{at}.p"]
+        name, at = "likelihood-ratio", f"{key}.likelihood_ratio"
+        if f"{at}.p" not in results:
+            name, at = "pooled Wald", f"{key}.wald"
+        chi2, df, p = (results[f"{at}.{part}"] for part in ("chi2", "df", "p"))
         sentences.append(
             f"For {versus(contrast)}, on the same {count(p.n)} people, the {name} test gave "
-            f"χ² = {number(evidence.value(f'{at}.chi2'), 2)} on {count(evidence.value(f'{at}.df'))} "
-            f"df ({p_phrase(p.estimate)})."
+            f"χ² = {number(chi2.estimate, 2)} on {count(df.estimate)} df ({p_phrase(p.estimate)})."
         )
     return sentences

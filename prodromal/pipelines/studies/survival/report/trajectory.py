@@ -57,11 +57,11 @@ def methods(evidence: Evidence, name: str) -> str:
     end = f"to {settings.years:g} years after entry" if settings.years else "onwards"
     return (
         f"We modelled {_score(evidence, name)}, from the opening of the entry window {end}, with a "
-        "linear mixed model fitted by maximum likelihood. Its fixed effects were years since entry, "
-        f"{evidence.nouns([settings.marker, *covariates])}, and each one's interaction with years; "
-        "each participant had a correlated random intercept and slope. People who lacked a term "
-        "were left out. Intervals and tests are Wald's. The model takes change to be linear, and "
-        "dropout to depend only on what was observed."
+        "linear mixed model fitted by maximum likelihood. Its fixed effects were years since "
+        f"entry, {evidence.nouns([settings.marker, *covariates])}, each also in interaction "
+        "with years. Each participant had a correlated random intercept and slope. People who "
+        "lacked a term were left out. Intervals and tests are Wald's. The model takes change to be "
+        "linear, and dropout to depend only on what was observed."
     )
 
 
@@ -92,9 +92,9 @@ def section(page: Page, evidence: Evidence, name: str) -> None:
     part.say(
         f"The model used {count(evidence.value(f'{key}.measurements'))} measurements. It left out "
         f"{left_out('people_incomplete')} people who lacked a term, with their "
-        f"{left_out('measurements_of_incomplete')} measurements; {left_out('people_without_score')} "
-        f"people with no score; and {left_out('measurements_outside_period')} measurements from "
-        "outside the period."
+        f"{left_out('measurements_of_incomplete')} measurements; "
+        f"{left_out('people_without_score')} people with no score; and "
+        f"{left_out('measurements_outside_period')} measurements from outside the period."
     )
     if evidence.value(f"{key}.boundary"):
         page.cautions.append(

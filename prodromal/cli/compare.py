@@ -1,0 +1,94 @@
+"""The `compare` command."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from prodromal.cli.options import JsonOption
+from prodromal.cli.output import SIMULATED, print_json, print_table, some
+
+# The estimates that a report leads with. A run has thousands more, most of them points of curves.
+MAIN_RESULTS = re.compile(
+    r"(harrell|uno|sensitivity)\..*"
+    r"|hazard_ratio\.\w+\..*(?<!\.per_sd)(?<!\.median)"
+    r"|risks\.year_[\d.]+\.(brier|auc)\..*"
+    r"|trajectory\.\w+\.(mean_slope|slope\..*(?<!\.per_sd))"
+    r"|audit\.\w+\.\w+"
+)
+
+
+def compare(
+    run_a: Annotated[Path, typer.Argument(help="The folder of the earlier run.")],
+    run_b: Annotated[Path, typer.Argument(help="The folder of the later run.")],
+    everything: Annotated[
+        bool, typer.Option("--all", help="List every result that moved, not only the main ones.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Show how the cohort, the settings and the estimates differ between two runs."""
+    from prodromal.pipelines.studies.comparison import compare
+
+    found = compare(run_a, run_b)
+    if as_json:
+        print_json(asdict(found))
+        return
+    before, after = found.releases
+    releases = (
+        f"From release {before} to {after}." if before != after else f"Both on release {after}."
+    )
+    typer.echo(f"{releases} {SIMULATED}\n" if found.simulated else f"{releases}\n")
+    for title, changes in (("input", found.provenance), ("setting", found.settings)):
+        rows = [
+            {title: c.key, "before": _value(c.before), "after": _value(c.after)} for c in changes
+        ]
+        if rows:
+            print_table(rows, rows[0])
+        else:
+            typer.echo(f"No {title} changed.\n")
+
+    cohort = found.cohort
+    typer.echo(f"The cohort had {cohort.before:,} participants and has {cohort.after:,}.")
+    times = [c.key for c in cohort.outcome_changed if c.before["event"] == c.after["event"]]
+    _print_names("entered", cohort.entered)
+    _print_names("left", cohort.left)
+    _print_names("event changed", cohort.event_changed)
+    _print_names("only the time changed", times)
+
+    typer.echo(f"\n{len(found.moved):,} results moved and {found.unchanged:,} did not.")
+    _print_names(f"only in {run_a}", found.only_before, everything)
+    _print_names(f"only in {run_b}", found.only_after, everything)
+    rows = [
+        {
+            "result": c.key,
+            "before": _result(c.before),
+            "after": _result(c.after),
+            "change": f"{c.after['estimate'] - c.before['estimate']:+.3g}",
+        }
+        for c in found.moved
+        if everything or (MAIN_RESULTS.fullmatch(c.key) and c.after["low"] is not None)
+    ]
+    typer.echo()
+    if rows:
+        print_table(rows, rows[0])
+    if len(rows) < len(found.moved):
+        typer.echo("--all lists every result, and --json every participant too.")
+
+
+def _print_names(what: str, names: list[str], everything: bool = False) -> None:
+    listed = ", ".join(names) if everything else some(names)
+    typer.echo(f"  {what}: {len(names):,}" + (f": {listed}" if names else ""))
+
+
+def _value(value: Any) -> str:
+    return "(not set)" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _result(row: Mapping[str, Any]) -> str:
+    estimate = f"{row['estimate']:,.0f}" if row["estimate"] % 1 == 0 else f"{row['estimate']:.4g}"
+    limits = "" if row["low"] is None else f" ({row['low']:.4g} to {row['high']:.4g})"
+    return estimate + limits + ("" if row["n"] is None else f", n = {row['n']:,}")

@@ -1,0 +1,155 @@
+"""How the cohort, the settings, the release and each estimate differ between two runs."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from prodromal.errors import InputError
+from prodromal.pipelines.studies.reproduction import read_run, same
+
+_OUTCOME = ("event", "time_days")
+
+
+@dataclass(frozen=True)
+class Change:
+    """What `key` was in the first run and is in the second. None is absent or unset."""
+
+    key: str
+    before: Any
+    after: Any
+
+
+@dataclass(frozen=True)
+class CohortChange:
+    """Participants by id. `outcome_changed` is keyed by id too, and holds `event` and `time_days`.
+
+    Follow-up that only grew longer counts as a changed outcome; `event_changed` lists those whose
+    event itself came or went.
+    """
+
+    before: int
+    after: int
+    entered: list[str]
+    left: list[str]
+    event_changed: list[str]
+    outcome_changed: list[Change]
+
+
+@dataclass(frozen=True)
+class RunComparison:
+    """Everything that differs. A result is `estimate low high n events`, as in `results.csv`.
+
+    `provenance` covers the release, its source tables and the versions of the software.
+    `unchanged` counts the results that agree to within the tolerance of `reproduce`.
+    """
+
+    releases: tuple[str, str]
+    simulated: bool
+    provenance: list[Change]
+    settings: list[Change]
+    cohort: CohortChange
+    moved: list[Change]
+    only_before: list[str]
+    only_after: list[str]
+    unchanged: int
+
+
+@dataclass(frozen=True)
+class _Run:
+    kind: str
+    simulated: bool
+    provenance: dict[str, Any]
+    settings: dict[str, Any]
+    outcomes: dict[str, Any]
+    results: dict[str, Any]
+
+    @classmethod
+    def read(cls, run_dir: str | os.PathLike[str]) -> Self:
+        folder = Path(run_dir).expanduser()
+        manifest, results, predictions, _ = read_run(folder)
+        try:
+            tables = {table.pop("name"): table for table in manifest["source_tables"]}
+            provenance = {key: manifest[key] for key in ("release", "data", "versions")}
+            if results["estimate"].has_nulls():
+                raise ValueError("results.csv has a row without an estimate")
+            people = predictions.select("participant_id", *_OUTCOME).unique(maintain_order=True)
+            return cls(
+                manifest["kind"],
+                manifest["simulated"],
+                dict(_flatten(provenance | {"source_tables": tables})),
+                dict(_flatten(manifest["settings"])),
+                _by_key(people, "participant_id"),
+                _by_key(results, "key"),
+            )
+        except (
+            AttributeError,
+            KeyError,
+            TypeError,
+            ValueError,
+            pl.exceptions.PolarsError,
+        ) as error:
+            raise InputError(
+                f"{folder} has been changed since it was run ({type(error).__name__}: "
+                f"{str(error).splitlines()[0]}). Run the study again."
+            ) from None
+
+
+def compare(run_a: str | os.PathLike[str], run_b: str | os.PathLike[str]) -> RunComparison:
+    """Compare the folders of two finished runs. No warehouse is needed, and nothing is written."""
+    before, after = _Run.read(run_a), _Run.read(run_b)
+    if before.kind != after.kind:
+        raise InputError(
+            f"{run_a} is a {before.kind} study and {run_b} a {after.kind} study, which have no "
+            "estimates in common. Name two runs of one kind."
+        )
+    outcomes = _changes(before.outcomes, after.outcomes, shared_only=True)
+    moved = _changes(before.results, after.results, shared_only=True)
+    return RunComparison(
+        releases=(before.provenance["release"], after.provenance["release"]),
+        simulated=before.simulated or after.simulated,
+        provenance=_changes(before.provenance, after.provenance),
+        settings=_changes(before.settings, after.settings),
+        cohort=CohortChange(
+            before=len(before.outcomes),
+            after=len(after.outcomes),
+            entered=_only_in(after.outcomes, before.outcomes),
+            left=_only_in(before.outcomes, after.outcomes),
+            event_changed=[c.key for c in outcomes if c.before["event"] != c.after["event"]],
+            outcome_changed=outcomes,
+        ),
+        moved=[change for change in moved if not same(change.before, change.after)],
+        only_before=_only_in(before.results, after.results),
+        only_after=_only_in(after.results, before.results),
+        unchanged=sum(same(row, after.results.get(key)) for key, row in before.results.items()),
+    )
+
+
+def _by_key(frame: pl.DataFrame, key: str) -> dict[str, Any]:
+    if frame[key].is_duplicated().any():
+        raise ValueError(f"rows with one {key} disagree or repeat")
+    return frame.rows_by_key(key, named=True, unique=True)
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value under its dotted key, as `--set` spells it."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _changes(
+    before: dict[str, Any], after: dict[str, Any], *, shared_only: bool = False
+) -> list[Change]:
+    keys = [key for key in before if key in after] if shared_only else before | after
+    changes = (Change(key, before.get(key), after.get(key)) for key in keys)
+    return [change for change in changes if change.before != change.after]
+
+
+def _only_in(these: dict[str, Any], others: dict[str, Any]) -> list[str]:
+    return [key for key in these if key not in others]
