@@ -10,10 +10,12 @@ from prodromal.models.design import Design
 from prodromal.models.fitted import FittedPipeline
 from prodromal.models.folds import CVSettings
 from prodromal.models.formula import Formula, FormulaError
+from prodromal.models.hazard_ratios import CoxRegression, cox_regression, hazard_ratio
 from prodromal.models.imputation import impute
 from prodromal.models.incidence import Predictions
 from prodromal.models.permutation import PermutationTest
 from prodromal.models.schoenfeld import Schoenfeld, schoenfeld_test
+from prodromal.models.trajectory import MixedModel, mixed_model
 
 if TYPE_CHECKING:
     from prodromal.models.cox import ElasticNetCox
@@ -22,6 +24,7 @@ __all__ = [
     "Audit",
     "CVSettings",
     "ConvergenceError",
+    "CoxRegression",
     "CrossValidated",
     "Design",
     "DesignMatrix",
@@ -29,14 +32,18 @@ __all__ = [
     "FittedPipeline",
     "Formula",
     "FormulaError",
+    "MixedModel",
     "PermutationTest",
     "Predictions",
     "Schoenfeld",
     "audit_block",
+    "cox_regression",
     "design_matrix",
     "fit_pipeline",
     "fit_predict",
+    "hazard_ratio",
     "impute",
+    "mixed_model",
     "nested_cv",
     "schoenfeld_test",
 ]

@@ -8,7 +8,7 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import ConfigDict
+from pydantic import ConfigDict, PositiveFloat
 from pydantic.dataclasses import dataclass
 
 from prodromal.models.columns import (
@@ -57,7 +57,7 @@ class Coding:
     fills: dict[str, float | str]
     levels: dict[str, list[str]]
     knots: dict[str, list[float]]
-    centres: dict[str, tuple[float, float]]
+    centres: dict[str, tuple[float, PositiveFloat]]
 
     @cached_property
     def parsed(self) -> Formula:

@@ -6,6 +6,7 @@ enters as 0/1 columns, and is drawn with their predicted means as probabilities.
 """
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,10 @@ class Margin:
 
     values: list[float] | list[str]
     scores: list[float]
+
+    def __post_init__(self) -> None:
+        if not self.values or any(a >= b for a, b in pairwise(self.scores)):
+            raise ValueError("A margin needs values, and scores that are ascending.")
 
     @property
     def width(self) -> int:
