@@ -1,5 +1,6 @@
 """Unpenalised Cox regression: hazard ratios, their intervals and their tests."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -73,8 +74,11 @@ def cox_regression(
             f"terms must list from 1 to {MAX_PREDICTORS:,} different columns, such as ['age']."
         )
     times, events = outcome(time, event)
-    named = read_columns(data, terms, len(times))
-    columns = [numbers(name, column) for name, column in named.items()]
+    columns = list(read_columns(data, terms, len(times)).values())
+    for name, column in zip(terms, columns, strict=True):
+        # argmax stops at the first NaN, and is quicker than a second full check.
+        if math.isnan(column[column.argmax()]):
+            numbers(name, column)
     membership = None if strata is None else labels("strata", strata, rows=len(times))[1]
     if not events.any():
         raise NotEstimableError("There are no events, so a Cox model cannot be fitted.")

@@ -13,10 +13,10 @@ from prodromal.stats.inputs import Flags, Floats, Integers
 from prodromal.stats.timeline import Timeline, sort_follow_up
 
 MAX_STEPS = 60
-# The fit ends when a step would move nobody's log hazard by this much. That step is still taken.
+# The fit ends when a step is this small, in standard deviations. That step is still taken.
 TOLERANCE = 1e-6
-# A standard error this large, across a column's range, is checked for being infinite in truth.
-SUSPICIOUS_ERROR = 100
+# A standard error this large, per standard deviation, is checked for being infinite in truth.
+SUSPICIOUS_ERROR = 10
 # The information matrix squares rounding errors, so a variance inflated this much is checked
 # against the columns themselves.
 SUSPICIOUS_INFLATION = 1e8
@@ -58,7 +58,7 @@ def maximise(columns: Sequence[Floats], sets: RiskSets, names: list[str]) -> Opt
     """The maximum of the partial likelihood. Columns that leave it without one are named."""
     x, width = np.empty((len(columns), len(sets.timeline.order))), len(columns)
     edges = sets.edges
-    ranges = np.array(
+    spreads = np.array(
         [_centre(c, sets.timeline.order, edges, row) for c, row in zip(columns, x, strict=True)]
     )
     beta, step, identity = np.zeros(width), np.zeros(width), np.eye(width)
@@ -72,8 +72,8 @@ def maximise(columns: Sequence[Floats], sets: RiskSets, names: list[str]) -> Opt
             break
         if not step.any():
             step = covariance @ gradient
-            if np.abs(step) @ ranges < TOLERANCE:
-                if (covariance.diagonal() * ranges**2).max() > SUSPICIOUS_ERROR**2:
+            if np.abs(step) @ spreads < TOLERANCE:
+                if (covariance.diagonal() * spreads**2).max() > SUSPICIOUS_ERROR**2:
                     _refuse_separation(x, sets, names)
                 return Optimum(beta + step, covariance, loglik, null_loglik)
         trial = _likelihood(x, sets, beta + step)
@@ -154,11 +154,11 @@ def _stratify(
 
 @summing_kernel
 def _centre(column: Floats, order: Integers, edges: Integers, target: Floats) -> float:
-    """Fill `target` with `column[order]`, centred within strata, and return its largest size.
+    """Fill `target` with `column[order]`, centred within strata, and return its spread.
 
     Taking off one row first leaves a constant column exactly 0.
     """
-    largest = 0.0
+    squares = 0.0
     for s in range(len(edges) - 1):
         rows, part = order[edges[s] : edges[s + 1]], target[edges[s] : edges[s + 1]]
         origin, total = column[rows[0]], 0.0
@@ -168,8 +168,8 @@ def _centre(column: Floats, order: Integers, edges: Integers, target: Floats) ->
         mean = total / len(rows)
         for i in range(len(rows)):
             part[i] -= mean
-            largest = max(largest, abs(part[i]))
-    return largest
+            squares += part[i] * part[i]
+    return float(np.sqrt(squares / len(order)))
 
 
 @kernel

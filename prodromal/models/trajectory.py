@@ -20,6 +20,8 @@ INTERCEPT = "Intercept"
 MAX_TERMS = 200
 # A simpler covariance whose deviance is within this of the best is the optimum, on the boundary.
 SAME_DEVIANCE = 1e-5
+# A residual variance below this share of the score's is rounding error.
+LEAST_VARIANCE = 1e-10
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,7 @@ class _Profile:
         inverse = np.linalg.pinv(gram[:-1, :-1], hermitian=True)
         coefficients = inverse @ gram[:-1, -1]
         variance = (gram[-1, -1] - coefficients @ gram[:-1, -1]) / self._rows
-        if not variance > NEGLIGIBLE**2 * 100:
+        if not variance > LEAST_VARIANCE:
             raise ConvergenceError(
                 "The mixed model did not converge: each participant's scores lie on a straight "
                 "line, which leaves no residual variance. The score may be recorded once and "
@@ -141,7 +143,7 @@ class _Profile:
 
     def optimum(self) -> tuple[_Fit, bool]:
         """The best fit, and whether the random effects' covariance is singular there."""
-        full = max(map(self._climb, ([1, 0, 1], [1, 0.5, 0.2])), key=lambda fit: fit.loglik)
+        full = max(self._climb([1, 0, 1]), self._climb([1, 0.5, 0.2]), key=lambda fit: fit.loglik)
         directions, sizes, _ = np.linalg.svd(full.factor)
         for simpler in (self.at(np.zeros(0)), self._climb(sizes[0] * directions[:, 0])):
             if 2 * (full.loglik - simpler.loglik) < SAME_DEVIANCE:
@@ -193,7 +195,7 @@ def _require_repeats(time: Floats, person: Integers, name: str) -> None:
 
 def _refuse_collinear(columns: Floats, names: list[str]) -> None:
     pivots = np.zeros(len(names))
-    triangle = np.linalg.qr(columns / np.sqrt(len(columns)), mode="r")
+    triangle = np.linalg.qr(columns / np.sqrt(len(columns))).R
     pivots[: len(triangle)] = np.abs(triangle.diagonal())
     if len(dependent := np.flatnonzero(pivots < NEGLIGIBLE)):
         raise NotEstimableError(

@@ -56,7 +56,7 @@ class Coefficients:
         at = self.positions(terms)
         tested = self.coefficients[at]
         chi2 = tested @ np.linalg.solve(self.covariance[np.ix_(at, at)], tested)
-        return significance(chi2, len(at))
+        return significance(float(chi2), len(at))
 
     def sums(self, weights: Floats) -> "Coefficients":
         """One fit's weighted sums of coefficients, as new terms: one for each row of `weights`."""

@@ -63,9 +63,9 @@ def _measured(
     """The members with every term and a score, and their scores. The rest are counted."""
     variables = Formula(settings.formula).variables
     cohort.require(variables)
-    scores = connection.execute(
+    scores = connection.sql(
         "select participant_id, date, value from measurements where variable = ? order by all",
-        [settings.score],
+        params=[settings.score],
     ).pl()
     everything = scores.join(
         cohort.frame.select("participant_id", "entry_date", "window_start"),
@@ -95,7 +95,7 @@ def _measured(
         ("measurements_outside_period", everything.height - timely.height),
         ("measurements_of_incomplete", timely.height - visits.height),
     ):
-        results.add(f"{key}.left_out.{reason}", number, n=cohort.frame.height)
+        results.add(f"{key}.left_out.{reason}", int(number), n=cohort.frame.height)
     return kept, visits
 
 

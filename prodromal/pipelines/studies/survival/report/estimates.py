@@ -28,7 +28,8 @@ def section(page: Page, evidence: Evidence) -> None:
 
 
 def findings(evidence: Evidence) -> list[tuple[str, str]]:
-    found = [("Hazard ratio.", text)] if (text := _main_ratios(evidence)) else []
+    text = _main_ratios(evidence) or next(iter(_contrasts(evidence)), "")
+    found = [("Hazard ratios.", text)] if text else []
     return found + [trajectory.finding(evidence, name) for name in trajectory.fitted(evidence)]
 
 
@@ -87,7 +88,10 @@ def _main_ratios(evidence: Evidence) -> str:
     known = set(study.predictors(reference)) if reference else set()
     ratios = _ratios(evidence, model)
     added = [ratio for ratio in ratios if ratio.headline and not ratio.variables <= known]
-    if not 0 < len(added) <= MAX_IN_FINDING:
+    # Beside an interaction, a ratio holds for only some people and would mislead on its own.
+    terms = study.recipe(model).terms
+    interacts = any(":" in t.text and set(t.variables) - known for t in terms)
+    if interacts or not 0 < len(added) <= MAX_IN_FINDING:
         return ""
     each = listed([f"{ratio.phrase} for {ratio.noun}" for ratio in added])
     adjusted = ", adjusted for its other terms" if len(ratios) > 1 else ""
