@@ -9,15 +9,19 @@ if TYPE_CHECKING:
     from prodromal.pipelines.ingest import ingest
     from prodromal.pipelines.simulate import simulate
     from prodromal.pipelines.studies import reproduce, run
+    from prodromal.pipelines.studies.comparison import compare
+    from prodromal.pipelines.studies.prediction import predict
     from prodromal.pipelines.warehouse import connect
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "connect", "ingest", "reproduce", "run", "simulate"]
+__all__ = ["InputError", "compare", "connect", "ingest", "predict", "reproduce", "run", "simulate"]
 
 # Imported on first use, so that a SQL query never pays for Numba or Polars.
 _HOMES = {
+    "compare": "studies.comparison",
     "connect": "warehouse",
     "ingest": "ingest",
+    "predict": "studies.prediction",
     "reproduce": "studies",
     "run": "studies",
     "simulate": "simulate",

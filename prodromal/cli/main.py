@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from prodromal import __version__
-from prodromal.cli import ingest, query, releases, simulate, studies
+from prodromal.cli import compare, ingest, query, releases, simulate, studies
 from prodromal.errors import InputError, WarehouseBusyError
 
 BAD_INPUT = 2
@@ -33,8 +33,11 @@ for command in (
     releases.diff,
     ingest.rebuild,
     releases.prune,
+    studies.new,
     studies.run,
+    studies.predict,
     studies.reproduce,
+    compare.compare,
 ):
     app.command()(command)
 

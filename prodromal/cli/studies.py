@@ -1,4 +1,4 @@
-"""The `run` and `reproduce` commands."""
+"""The `new`, `run`, `predict` and `reproduce` commands."""
 
 import os
 from pathlib import Path
@@ -6,9 +6,19 @@ from typing import Annotated
 
 import typer
 
+from prodromal.cli import options
 from prodromal.cli.options import ReleaseOption, WarehouseOption
 
 MAX_DIFFERENCES_SHOWN = 20
+
+
+def new(
+    study: Annotated[str, typer.Argument(help="A kind (survival) or a shipped study (ecog-dyad).")],
+) -> None:
+    """Print a commented study file to edit."""
+    from prodromal.pipelines.studies.study_file import template
+
+    typer.echo(template(study), nl=False)
 
 
 def run(
@@ -40,6 +50,62 @@ def run(
         study, out=out, warehouse=warehouse, release=release, settings=settings, jobs=jobs
     )
     typer.echo(finished.report)
+
+
+def predict(
+    run_dir: Annotated[Path, typer.Argument(help="The folder of a finished run.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .json or .parquet file.")],
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Score the rows of this table, not a warehouse. It needs participant_id and a "
+            "column for each of the model's variables.",
+        ),
+    ] = None,
+    rename: Annotated[
+        list[str] | None, typer.Option(metavar="OLD=NEW", help="Rename a column of --data.")
+    ] = None,
+    warehouse: WarehouseOption = None,
+    release: ReleaseOption = None,
+    cohort: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SQL",
+            help="Score a view or query with participant_id and landmark_date. Default: the "
+            "study's cohort, including people with no follow-up yet.",
+        ),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the study's primary model.")
+    ] = None,
+    years: Annotated[
+        list[float] | None,
+        typer.Option(metavar="Y", help="A horizon; repeatable. Default: the study's, or 2 and 5."),
+    ] = None,
+    indicators: Annotated[
+        bool,
+        typer.Option(
+            "--indicators", help="Keep the model's indicators of what was measured in whom."
+        ),
+    ] = False,
+) -> None:
+    """Give participants' absolute risks from a finished run's model, and print the file's path."""
+    from prodromal.pipelines.studies.prediction import predict
+
+    predict(
+        run_dir,
+        out=out,
+        data=data,
+        rename=options.assignments("--rename", rename),
+        warehouse=warehouse,
+        release=release,
+        cohort=cohort,
+        model=model,
+        years=years,
+        indicators=indicators,
+    )
+    typer.echo(out)
 
 
 def reproduce(

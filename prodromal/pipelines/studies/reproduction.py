@@ -1,6 +1,5 @@
 """Reruns a finished run on the release that it used, and compares every number."""
 
-import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from prodromal.errors import InputError
-from prodromal.pipelines.studies.folder import FORMAT_VERSION
+from prodromal.pipelines.studies.folder import read_manifest, read_models, reading_run
 from prodromal.pipelines.studies.job import Job
 from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.results import read_results
@@ -20,7 +18,6 @@ from prodromal.pipelines.warehouse import Warehouse
 
 # Processors sum in different orders. This is far below the last digit that a report prints.
 TOLERANCE = 1e-6
-_MANIFEST_KEYS = {"format_version", "warehouse", "release", "settings", "other_protocols"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ def reproduce(
     The warehouse is the one that the run recorded, unless another is named or that one is gone.
     """
     folder = Path(run_dir).expanduser()
-    manifest, results, predictions, models = _read_run(folder)
+    manifest, results, predictions, models = read_run(folder)
     documents = [manifest["settings"], *manifest["other_protocols"].values()]
     studies = [validate(document, str(folder / "manifest.json")) for document in documents]
     if warehouse is None and Path(manifest["warehouse"]).is_dir():
@@ -69,38 +66,21 @@ def reproduce(
         *(
             f"models/{name}.json is not the model that the rerun fits."
             for name in sorted({*models, *again.models})
-            if not _same(models.get(name), again.models.get(name))
+            if not same(models.get(name), again.models.get(name))
         ),
     ]
     return Reproduction(job.release.id, results.height, predictions.height, differences)
 
 
-def _read_run(folder: Path) -> tuple[dict[str, Any], pl.DataFrame, pl.DataFrame, dict[str, Any]]:
-    try:
-        manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{folder} has run format {manifest['format_version']}, and this prodromal reads "
-                f"formats up to {FORMAT_VERSION}. Upgrade prodromal."
-            )
-        models = {
-            path.stem: json.loads(path.read_text(encoding="utf-8"))["model"]
-            for path in folder.glob("models/*.json")
-        }
+def read_run(folder: Path) -> tuple[dict[str, Any], pl.DataFrame, pl.DataFrame, dict[str, Any]]:
+    """A run's manifest, results, predictions and models."""
+    with reading_run(folder):
         return (
-            {key: manifest[key] for key in _MANIFEST_KEYS},
+            read_manifest(folder),
             read_results(folder / "results.csv"),
             pl.read_parquet(folder / "predictions.parquet", glob=False),
-            models,
+            read_models(folder),
         )
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, pl.exceptions.PolarsError) as error:
-        reason = f"{type(error).__name__}: {str(error).splitlines()[0]}"
-        raise InputError(
-            f"{folder} is not a whole, finished run ({reason}). Name a folder that "
-            "`prodromal run` wrote."
-        ) from None
 
 
 def _result_differences(recorded: pl.DataFrame, again: pl.DataFrame) -> Iterator[str]:
@@ -112,7 +92,7 @@ def _result_differences(recorded: pl.DataFrame, again: pl.DataFrame) -> Iterator
             yield f"{key} is in results.csv more than once."
         else:
             (old,), (new,) = before[key], after[key]
-            for column in (column for column in old if not _same(old[column], new[column])):
+            for column in (column for column in old if not same(old[column], new[column])):
                 yield f"{key}: {column} was {old[column]} and is now {new[column]}."
 
 
@@ -122,19 +102,19 @@ def _prediction_differences(recorded: pl.DataFrame, again: pl.DataFrame) -> Iter
         return
     for old, new in zip(recorded, again, strict=True):
         if old.dtype.is_float():
-            same = np.isclose(old, new, rtol=0, atol=TOLERANCE, equal_nan=True)
+            agree = np.isclose(old, new, rtol=0, atol=TOLERANCE, equal_nan=True)
         else:
-            same = old.eq_missing(new).to_numpy()
-        if not same.all():
-            yield f"predictions.parquet: {old.name} differs in {np.sum(~same):,} of its rows."
+            agree = old.eq_missing(new).to_numpy()
+        if not agree.all():
+            yield f"predictions.parquet: {old.name} differs in {np.sum(~agree):,} of its rows."
 
 
-def _same(old: Any, new: Any) -> bool:
+def same(old: Any, new: Any) -> bool:
     """Equality of JSON-like values: floats within the tolerance, all else exactly."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return old.keys() == new.keys() and all(_same(old[key], new[key]) for key in old)
+        return old.keys() == new.keys() and all(same(old[key], new[key]) for key in old)
     if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(_same, old, new))
+        return len(old) == len(new) and all(map(same, old, new))
     if isinstance(old, float) and isinstance(new, float):
         return abs(old - new) <= TOLERANCE
     return bool(old == new)

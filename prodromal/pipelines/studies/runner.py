@@ -21,7 +21,10 @@ from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.settings import Study
 from prodromal.pipelines.warehouse import Warehouse
 
-LIBRARIES = ("duckdb", "matplotlib", "numba", "numpy", "polars", "scipy")
+LIBRARIES = (
+    *("duckdb", "formulaic", "matplotlib", "numba", "numpy", "polars"),
+    *("scikit-survival", "scipy", "statsmodels"),
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,8 @@ def run(
     if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
         raise InputError(f"jobs is {jobs!r} but must be a whole number, 1 or more.")
     protocols = study_file.load(os.fspath(study), settings or {})
-    chosen = next(iter(protocols.values()))
+    protocol = next(iter(protocols))
+    chosen = protocols[protocol] = _pinned(protocols[protocol])
     store, folder = Warehouse(warehouse), Path(out).expanduser().resolve()
     with store.connect(release) as connection, new_run_folder(folder) as draft:
         threads = jobs and min(jobs, os.cpu_count() or 1)
@@ -67,8 +71,24 @@ def run(
             kind.report(protocols, job.release, analysis.results).write(draft)
         manifest = _manifest(Path(study).stem, protocols, store, job, analysis)
         _write_json(draft / "manifest.json", manifest)
+    for other in chosen.external.values():
+        Warehouse(other.warehouse).record_run(str(other.release), folder)
     store.record_run(job.release.id, folder)
     return Run(folder, analysis.results.frame())
+
+
+def _pinned(study: Study) -> Study:
+    """The study with each other warehouse's full path and release, which a rerun then finds."""
+    pinned = {}
+    for name, other in study.external.items():
+        store = Warehouse(other.warehouse)
+        try:
+            place = {"warehouse": str(store.path), "release": store.release(other.release).id}
+        except InputError as error:
+            reason = str(error).replace("--warehouse", f"external.{name}.warehouse")
+            raise InputError(f"external.{name}: {reason}") from None
+        pinned[name] = other.model_copy(update=place)
+    return study.model_copy(update={"external": pinned})
 
 
 def _write_outputs(folder: Path, analysis: Analysis, job: Job) -> None:

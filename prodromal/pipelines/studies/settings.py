@@ -37,6 +37,14 @@ class Published(Settings):
     results: dict[str, Annotated[list[float], AfterValidator(_one_or_three)]]
 
 
+class External(Settings):
+    """Another warehouse to validate on. A run records its full path and the release read."""
+
+    warehouse: str = Field(min_length=1)
+    release: str | None = None
+    label: str = ""
+
+
 class Study(Settings):
     kind: str
     title: str
@@ -44,6 +52,7 @@ class Study(Settings):
     protocol: str = DEFAULT_PROTOCOL
     protocols: dict[Name, Protocol] = {}
     published: Published | None = None
+    external: dict[Name, External] = {}
     needs: list[str] = []
     uses: list[str] = []
     labels: dict[str, str] = {}

@@ -14,6 +14,7 @@ from prodromal.pipelines.studies.settings import DEFAULT_PROTOCOL, Study
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("shipped").glob("*.toml"))}
+TEMPLATES = Path(__file__).with_name("templates")
 KINDS: dict[str, type[Study]] = {"survival": SurvivalStudy}
 
 MAX_BYTES = 1_000_000
@@ -30,6 +31,17 @@ class Needs(NamedTuple):
 def shipped_studies() -> list[Needs]:
     studies = {name: validate(_read(name), name) for name in SHIPPED}
     return [Needs(name, study.needs, study.uses) for name, study in studies.items()]
+
+
+def template(name: str) -> str:
+    """The text of a file to edit: a kind's commented template, or a shipped study."""
+    files = {kind: TEMPLATES / f"{kind}.toml" for kind in KINDS} | SHIPPED
+    if name not in files:
+        raise InputError(
+            f"{name!r} is neither a kind of study nor a shipped study. Choose from "
+            f"{', '.join(files)}.{near_matches(name, files)}"
+        )
+    return files[name].read_text(encoding="utf-8")
 
 
 def load(study: str, changes: Mapping[str, Any]) -> dict[str, Study]:

@@ -1,21 +1,25 @@
 """Runs every analysis of a survival study."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
 
+import numpy as np
 import polars as pl
 
 from prodromal.errors import InputError
-from prodromal.models import CrossValidated, fit_pipeline
+from prodromal.models import CrossValidated
 from prodromal.pipelines.studies.job import Analysis, Job
 from prodromal.pipelines.studies.results import Results
-from prodromal.pipelines.studies.survival import describe, diagnostics
+from prodromal.pipelines.studies.survival import describe, diagnostics, validation
 from prodromal.pipelines.studies.survival.audit import audit
 from prodromal.pipelines.studies.survival.cohort import Cohort, Cohorts
-from prodromal.pipelines.studies.survival.fitting import Fitter
-from prodromal.pipelines.studies.survival.settings import SurvivalStudy, distinct, sides
-from prodromal.stats import NotEstimableError
+from prodromal.pipelines.studies.survival.estimates import estimates
+from prodromal.pipelines.studies.survival.fitting import Fitter, record_splits
+from prodromal.pipelines.studies.survival.judging import count_events_per_term, main_models
+from prodromal.pipelines.studies.survival.recipe import distinct
+from prodromal.pipelines.studies.survival.refit import refit_bootstrap
+from prodromal.pipelines.studies.survival.saving import final_models
+from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
+from prodromal.stats import NotEstimableError, holm
 
 
 def analyse(protocols: Mapping[str, SurvivalStudy], job: Job) -> Analysis:
@@ -25,48 +29,62 @@ def analyse(protocols: Mapping[str, SurvivalStudy], job: Job) -> Analysis:
     with job.stage("cohort", "Selecting the cohort"):
         cohorts = Cohorts(job.connection, job.release, study)
         fitter = Fitter(study, cohorts.select(), job.threads)
+        # Before any fitting, so that a mistake in the study file shows at once.
+        plan = validation.plan(results, fitter, cohorts, job)
     with job.stage("models", "Cross-validating the models"):
         try:
-            fits = _main_models(results, "", fitter)
+            fits = main_models(results, "", fitter)
         except NotEstimableError as reason:
             raise InputError(_nothing_to_fit(str(reason), cohorts)) from None
-        saved = {name: _final_model(results, fitter, name) for name in fits}
+        count_events_per_term(results, "", fitter, list(fits))
+        saved = final_models(results, fitter, list(fits))
+        for name in study.audit:
+            _among_measured(results, name, fitter)
+    estimates(results, fitter, job)
     with job.stage("description", "Describing the participants"):
         _describe(results, fitter, cohorts, job)
     with job.stage("sensitivity", "Running the sensitivity analyses"):
-        for name in study.sensitivity:
-            _sensitivity(results, name, fitter, cohorts)
+        _sensitivity(results, fitter, cohorts)
         _diagnostics(results, fitter, cohorts)
+    if any(plan):
+        with job.stage("validation", "Validating in subgroups and on people left out"):
+            validation.validate(results, fitter, fits, plan)
+    if replicates := study.validation.refit_replicates:
+        with job.stage("refit", f"Refitting the models on {replicates:,} resamples"):
+            refit_bootstrap(results, fitter, fits)
     for name, settings in study.audit.items():
         message = f"Auditing {settings.label or name}, with {settings.permutations:,} permutations"
         with job.stage(f"audit.{name}", message):
             audit(results, name, fitter, cohorts)
     for name, other in others:
-        prefix = f"protocol.{name}"
-        with job.stage(prefix, f"Repeating the main contrasts under the {name} protocol"):
+        prefix, under = f"protocol.{name}", f" under the {name} protocol"
+        with job.stage(prefix, f"Repeating the main contrasts{under}"):
             cohort = Cohorts(job.connection, job.release, other).select()
             describe.describe_size(results, f"{prefix}.cohort", cohort)
             with results.attempt(prefix, f"The {name} protocol"):
-                _main_models(results, f"{prefix}.", Fitter(other, cohort, job.threads))
+                again = Fitter(other, cohort, job.threads)
+                main_models(results, f"{prefix}.", again, under, absolute=False)
     return Analysis(results, _predictions(fitter.cohort, fits), saved)
 
 
-def _main_models(results: Results, prefix: str, fitter: Fitter) -> dict[str, CrossValidated]:
-    study, fits = fitter.study, {}
-    under = f" under the {study.protocol} protocol" if prefix else ""
-    for name in study.main_models:
-        with results.attempt(f"{prefix}model.{name}", f"Model {name}{under}"):
-            fits[name] = fitter.cross_validate(fitter.model_inputs(name))
-    if not fits:
-        raise NotEstimableError(results.skipped[f"{prefix}model.{study.main_models[0]}"].reason)
-    fitter.compare(results, f"{prefix}harrell", fits, study.contrasts)
-    with results.attempt(f"{prefix}uno", f"Uno's C{under}"):
-        fitter.compare(results, f"{prefix}uno", fits, study.contrasts, "uno")
-    for name in distinct([p for model in fits for p in study.predictors(model)]):
-        if not fitter.cohort.recorded(name).any():
-            reason = "Nobody in this cohort has it, so the models were fitted without it."
-            results.skip(f"{prefix}predictor.{name}", f"Predictor {name}{under}", reason)
-    return fits
+def _among_measured(results: Results, name: str, fitter: Fitter) -> None:
+    """The main analysis again, on only the people who had an audited test."""
+    study, cohort, settings = fitter.study, fitter.cohort, fitter.study.audit[name]
+    measured = np.all([cohort.recorded(variable) for variable in settings.predictors], axis=0)
+    contrast = study.contrast_adding(settings)
+    if not settings.measured_first or contrast is None or measured.all():
+        return
+    key, among = f"measured.{name}", f" among those with {settings.label or name} measured"
+    with results.attempt(key, f"The comparison{among}"):
+        subset = fitter.on(cohort.subset(measured))
+        subset.require_events()
+        fits = main_models(results, f"{key}.", subset, among)
+        count_events_per_term(results, f"{key}.", subset, list(fits), among)
+        if study.validation.repeats and set(sides(contrast)) <= set(fits):
+            model, reference = (
+                subset.c_on_other_splits(subset.model_inputs(name)) for name in sides(contrast)
+            )
+            record_splits(results, f"{key}.other_splits", model - reference, subset.cohort.size)
 
 
 def _nothing_to_fit(reason: str, cohorts: Cohorts) -> str:
@@ -76,17 +94,6 @@ def _nothing_to_fit(reason: str, cohorts: Cohorts) -> str:
         f"No model can be fitted. {reason}\nOf {everyone:,} participants in the warehouse, these "
         f"were left out:{excluded}\n`prodromal status` shows which tables the warehouse lacks."
     )
-
-
-def _final_model(results: Results, fitter: Fitter, name: str) -> dict[str, Any]:
-    """Fit a model to everyone, record its coefficients and return it as plain numbers."""
-    size = fitter.cohort.size
-    model = fit_pipeline(*fitter.model_inputs(name), fitter.settings())
-    results.add(f"penalty.{name}", model.penalty, **size)
-    results.add(f"events_per_term.{name}", size["events"] / len(model.terms), **size)
-    for term, coefficient in zip(model.terms, model.coefficients, strict=True):
-        results.add(results.label(f"coefficient.{name}", term, term), coefficient, **size)
-    return asdict(model)
 
 
 def _describe(results: Results, fitter: Fitter, cohorts: Cohorts, job: Job) -> None:
@@ -101,18 +108,24 @@ def _describe(results: Results, fitter: Fitter, cohorts: Cohorts, job: Job) -> N
             describe.describe_by_availability(results, key, cohort, [name], study.described)
 
 
-def _sensitivity(results: Results, name: str, fitter: Fitter, cohorts: Cohorts) -> None:
-    key, settings = f"sensitivity.{name}", fitter.study.sensitivity[name]
-    contrast = fitter.study.contrast_of(settings)
-    with results.attempt(key, settings.label or name):
-        fitter = fitter.on(cohorts.select(settings.cohort, settings.where, settings.event_at))
-        fitter.require_events()
-        fitter.cohort.require(settings.add)
-        fits = {
-            model: fitter.cross_validate(fitter.model_inputs(model, settings.add))
-            for model in sides(contrast)
-        }
-        fitter.compare(results, key, fits, [contrast])
+def _sensitivity(results: Results, fitter: Fitter, cohorts: Cohorts) -> None:
+    study, p_values = fitter.study, {}
+    for name, settings in study.sensitivity.items():
+        key, contrast = f"sensitivity.{name}", study.contrast_of(settings)
+        with results.attempt(key, settings.label or name):
+            varied = fitter.on(cohorts.select(settings.cohort, settings.where, settings.event_at))
+            varied.require_events()
+            varied.cohort.require(settings.add)
+            fits = {
+                model: varied.cross_validate(varied.model_inputs(model, settings.add))
+                for model in sides(contrast)
+            }
+            comparison = varied.compare(results, key, fits, [contrast])
+            p_values[f"{key}.{contrast}"] = comparison.p_value(*sides(contrast))
+    if p_values:
+        for (key, p), adjusted in zip(p_values.items(), holm([*p_values.values()]), strict=True):
+            results.add(f"{key}.p", p)
+            results.add(f"{key}.p_holm", adjusted)
 
 
 def _diagnostics(results: Results, fitter: Fitter, cohorts: Cohorts) -> None:

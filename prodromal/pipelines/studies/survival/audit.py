@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from prodromal import models
+from prodromal.models.columns import Columns
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival import describe
 from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP, Cohort, Cohorts
@@ -17,7 +18,8 @@ from prodromal.pipelines.studies.survival.fitting import (
     record_splits,
     record_undefined,
 )
-from prodromal.pipelines.studies.survival.settings import Audit
+from prodromal.pipelines.studies.survival.recipe import Recipe
+from prodromal.pipelines.studies.survival.settings import Audit, sides
 from prodromal.pipelines.studies.survival.words import GAINS
 from prodromal.stats import NotEstimableError, compare_c
 from prodromal.stats.inputs import Flags
@@ -58,8 +60,26 @@ def audit(results: Results, name: str, fitter: Fitter, cohorts: Cohorts) -> None
 
 
 def _reference(fitter: Fitter, settings: Audit) -> Inputs:
-    indicators = fitter.study.models[settings.reference].indicators
-    return fitter.inputs(fitter.study.reference_of(settings), indicators=indicators)
+    recipe = fitter.study.recipe(settings.reference).without(settings.predictors)
+    return fitter.inputs(replace(recipe, imputations=0))
+
+
+def _block(fitter: Fitter, settings: Audit) -> Columns:
+    """The audited values, on the scale on which the study's contrast adds them, such as a log."""
+    study, names = fitter.study, set(settings.predictors)
+    contrast = study.contrast_adding(settings)
+    terms = study.recipe(sides(contrast)[0]).terms if contrast else ()
+    own = Recipe(tuple(term for term in terms if names.issuperset(term.variables)))
+    if own.is_plain or set(own.predictors) != names:
+        return fitter.inputs(Recipe(indicators=False).adding(settings.predictors)).data
+    data = fitter.cohort.columns(own.predictors)
+    block: Columns = {}
+    for term in own.terms:
+        matrix = models.design_matrix(term.text, data)
+        columns = np.full((len(matrix.names), len(matrix.complete)), np.nan)
+        columns[:, matrix.complete] = matrix.x.T
+        block |= dict(zip(matrix.names, columns, strict=True))
+    return block
 
 
 def _availability_on_other_splits(
@@ -79,7 +99,7 @@ def _decompose(results: Results, key: str, fitter: Fitter, settings: Audit) -> m
     study, cohort = fitter.study, fitter.cohort
     reference = _reference(fitter, settings)
     cohort.require(settings.predictors)
-    block = fitter.inputs(settings.predictors, indicators=False).data
+    block = _block(fitter, settings)
     found = models.audit_block(
         reference.data | block,
         cohort.time,

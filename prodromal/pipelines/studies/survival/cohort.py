@@ -1,26 +1,30 @@
 """Selects a study's participants from the warehouse, whose SQL holds every rule of who is in."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import TypedDict
+from typing import TypeAlias, TypedDict
 from uuid import uuid4
 
 import duckdb
+import numpy as np
 import polars as pl
 
 from prodromal.errors import InputError, near_matches
+from prodromal.models.columns import Columns
 from prodromal.pipelines.quoting import identifier, literal
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.survival.cohort_settings import CohortRules, CohortSettings
 from prodromal.pipelines.studies.survival.own_cohort import NUMBER_TYPES, OwnCohort, sql_reason
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy
 from prodromal.stats import NotEstimableError
-from prodromal.stats.inputs import Flags, Floats, Integers
+from prodromal.stats.inputs import Flags, Floats
 
 # No summary describes fewer people than this, so that none stands for an individual.
 SMALLEST_GROUP = 10
+SMALL_GROUPS = "(small groups)"
 DAYS_PER_YEAR = 365.25
 
 # These tell the future, so a model must never see them.
@@ -44,6 +48,9 @@ _EVENT_DAY = {
 _ORDER = "length(participant_id), participant_id"
 
 
+Pooling: TypeAlias = dict[str, dict[str, str]]
+
+
 class Size(TypedDict):
     n: int
     events: int
@@ -64,9 +71,9 @@ class Cohort:
         return self.frame["event"].cast(pl.Boolean).to_numpy()
 
     @cached_property
-    def status(self) -> Integers:
-        """0 for censored, 1 for the event and 2 for a death that competes with it."""
-        return self.frame["competing_status"].cast(pl.Int64).to_numpy()
+    def competing(self) -> tuple[Floats, Floats]:
+        """Days and status, which is 0 for censored, 1 for the event and 2 for a death before it."""
+        return self.numbers("competing_days"), self.numbers("competing_status")
 
     @property
     def size(self) -> Size:
@@ -92,6 +99,21 @@ class Cohort:
     def numbers(self, name: str) -> Floats:
         return self.frame[name].cast(pl.Float64).to_numpy()
 
+    def pooling(self, names: Iterable[str]) -> Pooling:
+        """The label of each level of the text columns among `names`."""
+        pooling = {}
+        for name in filter(self.is_category, names):
+            counts = self.frame[name].drop_nulls().value_counts(name="people of this level")
+            pooling[name] = {
+                level: level if people >= SMALLEST_GROUP else SMALL_GROUPS
+                for level, people in counts.sort(name).iter_rows()
+            }
+        return pooling
+
+    def columns(self, variables: list[str]) -> Columns:
+        """Variables as models take them, with levels too small to show pooled."""
+        return model_columns(self.frame, variables, self.pooling(variables))
+
     def levels(self, name: str) -> dict[str, Flags]:
         """Who is in each level of a text column. Levels too small to show are pooled."""
         column = self.frame[name].cast(pl.String)
@@ -99,8 +121,23 @@ class Cohort:
         shown = [level for level, people in counts.iter_rows() if people >= SMALLEST_GROUP]
         levels = {level: column.eq_missing(level).to_numpy() for level in shown}
         if len(shown) < counts.height:
-            levels["(small groups)"] = (~column.is_in(shown)).fill_null(False).to_numpy()
+            levels[SMALL_GROUPS] = (~column.is_in(shown)).fill_null(False).to_numpy()
         return levels
+
+
+def model_columns(frame: pl.DataFrame, names: Iterable[str], pooling: Pooling) -> Columns:
+    """Columns by name: a number, a text variable of `pooling`, or one's level, as "race=Asian"."""
+
+    def column(name: str) -> np.ndarray:
+        variable, is_level, level = name.partition("=")
+        if variable not in pooling:
+            return frame[name].cast(pl.Float64).to_numpy()
+        text = frame[variable].cast(pl.String).replace(pooling[variable])
+        if is_level:
+            return (text == level).cast(pl.Float64).to_numpy()
+        return text.fill_null("").to_numpy().astype(str)
+
+    return {name: column(name) for name in names}
 
 
 class Cohorts:
@@ -180,7 +217,7 @@ class Cohorts:
         """A SQL expression's value for each row of `select()`."""
         members = self._members(self._study.cohort)
         values = members.select(f"participant_id, ({expression}) as value").order(_ORDER)
-        return values.pl()["value"]
+        return pl.Series(values.pl()["value"])
 
     def flow(self) -> list[tuple[int, str, int, int]]:
         """Each step of the definition, its criterion, and how many it excludes and leaves."""
@@ -192,8 +229,9 @@ class Cohorts:
     def _screening(self, settings: CohortSettings) -> str:
         """The name of a temporary table of everyone, screened under `settings`."""
         if settings not in self._tables:
-            if settings.entry_variable not in (None, *self._release.labels):
-                raise _unknown("entry_variable", settings.entry_variable, set(self._release.labels))
+            variable = settings.entry_variable
+            if variable is not None and variable not in self._release.labels:
+                raise _unknown("entry_variable", variable, set(self._release.labels))
             arguments = ", ".join(f"{k} := {literal(v)}" for k, v in settings.arguments.items())
             query = (
                 self._own.screening(settings.window_days)

@@ -26,7 +26,7 @@ def describe_definition(results: Results, cohort: Cohort, cohorts: Cohorts) -> N
     for name in cohorts.supplied:
         results.label("cohort.supplied", name, name)
     if cohorts.knows_deaths:
-        results.add("cohort.competing_deaths", np.sum(cohort.status == 2), **cohort.size)
+        results.add("cohort.competing_deaths", np.sum(cohort.competing[1] == 2), **cohort.size)
 
 
 def describe_size(results: Results, prefix: str, cohort: Cohort) -> None:

@@ -9,7 +9,8 @@ from prodromal.models import schoenfeld_test
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, SMALLEST_GROUP
 from prodromal.pipelines.studies.survival.fitting import Fitter, record_splits
-from prodromal.pipelines.studies.survival.settings import distinct, sides
+from prodromal.pipelines.studies.survival.recipe import distinct
+from prodromal.pipelines.studies.survival.settings import sides
 from prodromal.pipelines.studies.survival.words import RISK_GROUPS, STEPS_PER_TICK
 from prodromal.stats import NotEstimableError, kaplan_meier, log_rank
 
@@ -37,7 +38,9 @@ def stability(results: Results, fitter: Fitter) -> None:
 def proportional_hazards(results: Results, fitter: Fitter, model: str) -> None:
     size = fitter.cohort.size
     inputs = fitter.model_inputs(model)
-    columns = dict(zip(inputs.design.terms, inputs.design.matrix(inputs.data), strict=True))
+    read = inputs.design.read(inputs.data)
+    x, names, _ = inputs.design.block(read, inputs.design.learn(read))
+    columns = dict(zip(names, x, strict=True))
     test = schoenfeld_test(*inputs, fitter.study.schoenfeld.penalty)
     results.add(f"schoenfeld.{model}.global.chi2", test.global_chi2, **size)
     results.add(f"schoenfeld.{model}.global.p", test.global_p_value, **size)

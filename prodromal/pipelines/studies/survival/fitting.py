@@ -7,14 +7,16 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from prodromal.errors import InputError
-from prodromal.models import CrossValidated, CVSettings, Design, nested_cv
+from prodromal.models import CrossValidated, CVSettings, Design, Predictions, fit_predict, nested_cv
+from prodromal.models.columns import Columns, take
 from prodromal.pipelines.studies.results import Results
-from prodromal.pipelines.studies.survival.cohort import Cohort, Size
-from prodromal.pipelines.studies.survival.settings import SurvivalStudy, distinct, sides
+from prodromal.pipelines.studies.survival.cohort import Cohort, Size, model_columns
+from prodromal.pipelines.studies.survival.recipe import Recipe
+from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
 from prodromal.pipelines.studies.survival.words import INDICATOR_SUFFIX
-from prodromal.stats import Estimate, NotEstimableError, compare_c, harrell_c
+from prodromal.stats import Comparison, Estimate, NotEstimableError, compare_c, harrell_c
 from prodromal.stats.compute import map_threads
-from prodromal.stats.inputs import Floats
+from prodromal.stats.inputs import Flags, Floats, Integers
 
 MAX_LEVELS = 200
 
@@ -22,10 +24,13 @@ MAX_LEVELS = 200
 class Inputs(NamedTuple):
     """What the functions of `prodromal.models` take first."""
 
-    data: dict[str, Floats]
+    data: Columns
     time: Floats
     event: np.ndarray
     design: Design
+
+    def take(self, rows: Flags | Integers) -> "Inputs":
+        return Inputs(take(self.data, rows), self.time[rows], self.event[rows], self.design)
 
 
 @dataclass(frozen=True)
@@ -47,34 +52,66 @@ class Fitter:
             chosen.outer_folds,
             chosen.inner_folds,
             self.study.seed + repeat,
+            chosen.trees,
         )
 
-    def model_inputs(self, name: str, add: Iterable[str] = ()) -> Inputs:
-        predictors = [*self.study.predictors(name), *add]
-        return self.inputs(predictors, indicators=self.study.models[name].indicators)
+    def available(self, recipe: Recipe) -> Recipe:
+        """`recipe` less the optional predictors that nobody has. Refuses if any other is absent."""
+        cohort, optional = self.cohort, self.study.missing.optional
+        absent = [n for n in recipe.variables if n in optional and not cohort.recorded(n).any()]
+        kept = recipe.without(absent)
+        cohort.require((kept if kept.terms else recipe).variables)
+        return kept
 
-    def inputs(self, predictors: list[str], *, indicators: bool) -> Inputs:
-        """Columns and terms for `predictors`, less the optional ones that nobody has."""
+    def model_inputs(self, name: str, add: Iterable[str] = ()) -> Inputs:
+        return self.inputs(self.study.recipe(name).adding(add))
+
+    def inputs(self, recipe: Recipe) -> Inputs:
         cohort, missing = self.cohort, self.study.missing
         self.require_events()
-        kept = [
-            name
-            for name in distinct(predictors)
-            if name not in missing.optional or cohort.recorded(name).any()
-        ]
-        cohort.require(kept or predictors)
+        recipe = self.available(recipe)
+        # Plain columns need nothing learnt but medians and scales, which is several times faster.
+        plain = recipe.is_plain and not recipe.imputations
+        columns = {name: self._columns(name) if plain else [name] for name in recipe.predictors}
         sharing = {name: group for group, names in missing.shared.items() for name in names}
-        data: dict[str, Floats] = {}
         gaps: dict[str, list[str]] = {}
-        for name in kept:
-            columns = self._columns(name)
-            data |= columns
-            if indicators and name not in missing.no_indicator and not cohort.recorded(name).all():
-                gaps.setdefault(sharing.get(name, name) + INDICATOR_SUFFIX, []).extend(columns)
-        return Inputs(data, cohort.time, cohort.event, Design(list(data), gaps))
+        for name in recipe.predictors if recipe.indicators else ():
+            if name not in missing.no_indicator and not cohort.recorded(name).all():
+                gaps.setdefault(sharing.get(name, name) + INDICATOR_SUFFIX, []).extend(
+                    columns[name]
+                )
+        design = Design(
+            values=[column for own in columns.values() for column in own] if plain else (),
+            indicators=gaps,
+            formula=None if plain else recipe.formula,
+            strata=recipe.strata,
+            exempt=[column for name in recipe.exempt for column in columns.get(name, [name])],
+            imputations=recipe.imputations,
+            learner=recipe.learner,
+        )
+        data = model_columns(cohort.frame, design.columns, cohort.pooling(recipe.variables))
+        return Inputs(data, cohort.time, cohort.event, design)
 
-    def cross_validate(self, inputs: Inputs) -> CrossValidated:
-        return nested_cv(*inputs, self.settings(), threads=self.threads)
+    def cross_validate(self, inputs: Inputs, *, absolute: bool = False) -> CrossValidated:
+        """Held-out predictions; with `absolute`, also risks at the study's horizons."""
+        return nested_cv(
+            *inputs,
+            self.settings(),
+            horizons=self.study.risks.horizons_days if absolute else (),
+            competing=self.cohort.competing,
+            threads=self.threads,
+        )
+
+    def fit_predict(self, inputs: Inputs, new: Columns) -> Predictions:
+        """Predictions for `new` from a model fitted to this cohort's `inputs`."""
+        return fit_predict(
+            *inputs,
+            new,
+            self.settings(),
+            horizons=self.study.risks.horizons_days,
+            competing=self.cohort.competing,
+            threads=self.threads,
+        )
 
     def c_on_other_splits(self, inputs: Inputs) -> Floats:
         """Held-out Harrell's C for each of the study's other random splits into folds."""
@@ -89,10 +126,10 @@ class Fitter:
         self,
         results: Results,
         prefix: str,
-        fits: Mapping[str, CrossValidated],
+        fits: Mapping[str, Predictions],
         contrasts: Iterable[str],
         metric: Literal["harrell", "uno"] = "harrell",
-    ) -> None:
+    ) -> Comparison:
         """Record each model's C, and each contrast between two of them, under `prefix`."""
         study, size = self.study, self.cohort.size
         comparison = compare_c(
@@ -112,6 +149,7 @@ class Fitter:
             if set(sides(contrast)) <= set(fits):
                 record(results, f"{prefix}.{contrast}", comparison.contrast(*sides(contrast)), size)
         record_undefined(results, prefix, comparison.undefined)
+        return comparison
 
     def require_events(self) -> None:
         size, fewest = self.cohort.size, self.study.validation.min_events
@@ -121,17 +159,17 @@ class Fitter:
                 f"validation.min_events asks for {fewest:,}."
             )
 
-    def _columns(self, name: str) -> dict[str, Floats]:
+    def _columns(self, name: str) -> list[str]:
         """A number as it is; a category as a 0/1 column for each level but the commonest."""
         if not self.cohort.is_category(name):
-            return {name: self.cohort.numbers(name)}
-        levels, recorded = self.cohort.levels(name), self.cohort.recorded(name)
+            return [name]
+        levels = self.cohort.levels(name)
         if len(levels) > MAX_LEVELS:
             raise InputError(f"{name} has over {MAX_LEVELS} levels, too many for a predictor.")
         if len(levels) == 1:
             raise NotEstimableError(f"Everyone in this cohort has the same {name}.")
         del levels[max(levels, key=lambda level: levels[level].sum())]
-        return {f"{name}={k}": np.where(recorded, rows, np.nan) for k, rows in levels.items()}
+        return [f"{name}={level}" for level in levels]
 
 
 def record(results: Results, key: str, estimate: Estimate, size: Size) -> None:
@@ -143,6 +181,6 @@ def record_splits(results: Results, key: str, gains: Floats, size: Size) -> None
 
 
 def record_undefined(results: Results, key: str, draws: int) -> None:
-    """Note resamples that had no comparable pair, which the report must own up to."""
+    """Note resamples that gave no estimate, which the report must own up to."""
     if draws:
         results.add(results.label("undefined_resamples", key, key), draws)

@@ -3,9 +3,10 @@
 # Pydantic copies mutable defaults; Ruff cannot see that the base class is one of its models.
 # ruff: noqa: RUF012
 
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from prodromal.errors import near_matches
 from prodromal.pipelines.studies.settings import Name, Settings, Study
@@ -14,8 +15,12 @@ from prodromal.pipelines.studies.survival.cohort_settings import (
     CohortSettings,
     WindowDays,
 )
+from prodromal.pipelines.studies.survival.estimates_settings import HazardRatios, Trajectory
+from prodromal.pipelines.studies.survival.recipe import Learner, Recipe, distinct
+from prodromal.pipelines.studies.survival.risks_settings import Risks
 
 Folds = Annotated[int, Field(ge=2, le=100)]
+Imputations = Annotated[int, Field(ge=0, le=200)]
 Penalty = Annotated[float, Field(gt=0)]
 
 
@@ -23,7 +28,12 @@ class Model(Settings):
     label: str = ""
     extends: str | None = None
     predictors: list[str] = []
+    formula: str | None = None
+    strata: list[str] = []
+    exempt: list[str] = []
+    learner: Learner = "cox"
     indicators: bool = True
+    imputations: Imputations | None = None
     sensitivity_only: bool = False
 
 
@@ -33,6 +43,13 @@ class Missing(Settings):
     no_indicator: list[str] = ["female"]
     shared: dict[Name, list[str]] = {}
     optional: list[str] = []
+    imputations: Imputations = 0
+
+
+def _none_or_enough(replicates: int) -> int:
+    if replicates != 0 and replicates < 100:
+        raise ValueError(f"{replicates} resamples give no 95% interval. Give 0, or 100 or more.")
+    return replicates
 
 
 class Validation(Settings):
@@ -45,8 +62,9 @@ class Validation(Settings):
     replicates: int = Field(default=1000, ge=100, le=100_000)
     repeats: int = Field(default=20, ge=0, le=1000)
     min_events: int = Field(default=10, ge=2)
-    refit_replicates: int = Field(default=0, ge=0, le=10_000)
+    refit_replicates: Annotated[int, Field(le=10_000), AfterValidator(_none_or_enough)] = 0
     leave_out: list[str] = []
+    trees: int = Field(default=200, ge=10, le=5000)
 
 
 class Uno(Settings):
@@ -73,6 +91,7 @@ class Audit(Settings):
     permutations: int = Field(default=1000, ge=0, le=100_000)
     windows: list[WindowDays] = Field(default=[30, 90, 365], max_length=20)
     negligible: float = Field(default=0.01, gt=0, lt=0.5)
+    measured_first: bool = True
 
 
 class RiskGroups(Settings):
@@ -98,6 +117,9 @@ class SurvivalStudy(Study):
     missing: Missing = Missing()
     validation: Validation = Validation()
     uno: Uno = Uno()
+    risks: Risks = Risks()
+    hazard_ratios: HazardRatios | None = None
+    trajectory: dict[Name, Trajectory] = {}
     sensitivity: dict[Name, Sensitivity] = {}
     audit: dict[Name, Audit] = {}
     subgroups: dict[Name, str] = {}
@@ -114,9 +136,15 @@ class SurvivalStudy(Study):
         return sides(self.contrasts[0])[0] if self.contrasts else self.main_models[-1]
 
     @property
+    def cox_models(self) -> list[str]:
+        """The main models that have coefficients, the primary one first."""
+        names = distinct([self.primary_model, *reversed(self.main_models)])
+        return [name for name in names if self.models[name].learner == "cox"]
+
+    @property
     def schoenfeld_models(self) -> list[str]:
         chosen = self.schoenfeld.models
-        return [self.primary_model] if chosen is None else distinct(chosen)
+        return self.cox_models[:1] if chosen is None else distinct(chosen)
 
     @property
     def described(self) -> list[str]:
@@ -126,24 +154,52 @@ class SurvivalStudy(Study):
         return distinct([p for name in self.main_models for p in self.predictors(name)])
 
     def predictors(self, name: str) -> list[str]:
+        return self.recipe(name).predictors
+
+    def recipe(self, name: str) -> Recipe:
+        """A model inherits terms, strata and exemptions, but not how it is fitted."""
         model = self.models[name]
-        inherited = self.predictors(model.extends) if model.extends else []
-        return distinct([*inherited, *model.predictors])
+        base = self.recipe(model.extends) if model.extends else Recipe()
+        recipe = base.adding(model.predictors)
+        if model.formula is not None:
+            recipe = recipe.with_formula(model.formula)
+        imputations = self.missing.imputations if model.imputations is None else model.imputations
+        inherited = [name for name in base.exempt if name in recipe.exemptible]
+        return replace(
+            recipe,
+            strata=tuple(distinct([*base.strata, *model.strata])),
+            exempt=tuple(distinct([*inherited, *model.exempt])),
+            indicators=model.indicators and not imputations,
+            imputations=imputations,
+            learner=model.learner,
+        )
+
+    def contrast_adding(self, audit: Audit) -> str | None:
+        """The first contrast that adds all of an audit's predictors."""
+        block = set(audit.predictors)
+        for contrast in self.contrasts:
+            model, reference = (self.predictors(name) for name in sides(contrast))
+            if block <= set(model) and block.isdisjoint(reference):
+                return contrast
+        return None
 
     def contrast_of(self, sensitivity: Sensitivity) -> str:
         return sensitivity.contrast or self.contrasts[0]
 
     def reference_of(self, audit: Audit) -> list[str]:
         """The reference model's predictors, less any that are being audited."""
-        return [p for p in self.predictors(audit.reference) if p not in audit.predictors]
+        return self.recipe(audit.reference).without(audit.predictors).predictors
 
     def names(self) -> dict[str, list[str]]:
         """The variables that the study names, by their place in the file."""
         return {
             **{f"models.{name}.predictors": m.predictors for name, m in self.models.items()},
+            **{f"models.{name}.formula": self.predictors(name) for name in self.models},
+            **{f"models.{name}.strata": m.strata for name, m in self.models.items()},
             **{f"sensitivity.{name}.add": s.add for name, s in self.sensitivity.items()},
             **{f"audit.{name}.predictors": a.predictors for name, a in self.audit.items()},
             **{f"missing.shared.{name}": names for name, names in self.missing.shared.items()},
+            **{f"trajectory.{name}": t.variables for name, t in self.trajectory.items()},
             "missing.no_indicator": self.missing.no_indicator,
             "characteristics": self.characteristics or [],
             "by_availability": self.by_availability,
@@ -177,14 +233,33 @@ class SurvivalStudy(Study):
         for name, model in self.models.items():
             if model.extends is not None:
                 _require(f"models.{name}.extends", model.extends, earlier, "an earlier model")
-            if not self.predictors(name):
-                raise ValueError(f"models.{name} has no predictors.")
+            self._check_recipe(name)
             if name.lower() in map(str.lower, earlier):
                 raise ValueError(f"models.{name} differs from another model only in letter case.")
             earlier.append(name)
         if not self.main_models:
             raise ValueError("Every model is sensitivity_only, but one must not be.")
         return self
+
+    def _check_recipe(self, name: str) -> None:
+        model = self.models[name]
+        try:
+            recipe = self.recipe(name)
+        except ValueError as error:
+            raise ValueError(f"models.{name}.formula: {error}") from None
+        if not recipe.terms:
+            raise ValueError(f"models.{name} has no predictors.")
+        for term in model.exempt:
+            _require(f"models.{name}.exempt", term, recipe.exemptible, "a predictor or term")
+        if model.learner == "forest" and (model.exempt or recipe.strata):
+            raise ValueError(f"models.{name} is a forest, which has neither strata nor a penalty.")
+        if idle := [term.text for term in recipe.terms if term.text in recipe.strata]:
+            raise ValueError(f"models.{name} has {idle[0]} as both a predictor and a stratum.")
+
+    def _require_cox(self, place: str, name: str) -> None:
+        _require(place, name, list(self.models))
+        if self.models[name].learner != "cox":
+            raise ValueError(f"{place} names {name}, a forest, but must name a Cox model.")
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -198,13 +273,15 @@ class SurvivalStudy(Study):
                 raise ValueError(f"sensitivity.{name} needs a contrast, as the study has none.")
             _require_contrast(f"sensitivity.{name}.contrast", self.contrast_of(sensitivity), models)
         for name, audit in self.audit.items():
-            _require(f"audit.{name}.reference", audit.reference, models)
+            self._require_cox(f"audit.{name}.reference", audit.reference)
             if not self.reference_of(audit):
                 raise ValueError(f"audit.{name}: the reference has only the audited predictors.")
         for name, groups in self.risk_groups.items():
             _require(f"risk_groups.{name}.model", groups.model or self.primary_model, models)
         for name in self.schoenfeld_models:
-            _require("schoenfeld.models", name, models)
+            self._require_cox("schoenfeld.models", name)
+        if self.hazard_ratios:
+            self.hazard_ratios.check({name: self.recipe(name).term_names for name in models})
         return self
 
 
@@ -212,10 +289,6 @@ def sides(contrast: str) -> tuple[str, str]:
     """The model and the reference of a contrast such as "M3-M2"."""
     model, _, reference = contrast.partition("-")
     return model, reference
-
-
-def distinct(names: list[str]) -> list[str]:
-    return list(dict.fromkeys(names))
 
 
 def _require(place: str, name: str, known: list[str], what: str = "a model") -> None:

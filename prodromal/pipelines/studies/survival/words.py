@@ -3,6 +3,12 @@
 # Brackets keep an indicator's name apart from any variable's.
 INDICATOR_SUFFIX = "(missing)"
 
+# In a run's models folder: the end of a twin's name, and the file of text variables' levels.
+WITHOUT_INDICATORS = "without_indicators"
+LEVELS_FILE = "category.levels"
+
+FEW_EVENTS_PER_TERM = 10
+
 RISK_GROUPS = ("low", "middle", "high")
 # A survival curve is recorded this many times between two ticks of its axis.
 STEPS_PER_TICK = 4

@@ -7,13 +7,21 @@ from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.studies import provenance
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.results import Results
-from prodromal.pipelines.studies.survival.report import audit, checks, discrimination, methods
+from prodromal.pipelines.studies.survival.report import (
+    audit,
+    checks,
+    discrimination,
+    estimates,
+    measured,
+    methods,
+    risks,
+    validation,
+)
 from prodromal.pipelines.studies.survival.report.conclusion import judge_contrast
 from prodromal.pipelines.studies.survival.report.evidence import Evidence, versus
 from prodromal.pipelines.studies.survival.report.participants import participants
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
-
-FEW_EVENTS_PER_TERM = 10
+from prodromal.pipelines.studies.survival.words import FEW_EVENTS_PER_TERM
 
 
 def report(protocols: Mapping[str, SurvivalStudy], release: Release, results: Results) -> Page:
@@ -23,10 +31,14 @@ def report(protocols: Mapping[str, SurvivalStudy], release: Release, results: Re
     _findings(page, evidence)
     _cautions(page, evidence)
     participants(page, evidence)
+    measured.sections(page, evidence)
     discrimination.discrimination(page, evidence)
+    estimates.section(page, evidence)
+    risks.section(page, evidence)
     discrimination.sensitivity(page, evidence)
     for name in study.audit:
         audit.audit(page, evidence, name)
+    validation.sections(page, evidence)
     discrimination.protocols(page, evidence)
     checks.checks(page, evidence)
     methods.methods(page, evidence)
@@ -45,7 +57,12 @@ def _findings(page: Page, evidence: Evidence) -> None:
             "" if follow_up is None else f"Median follow-up was {number(follow_up, 1)} years.",
         )
     )
-    page.findings += [_contrast(evidence, contrast) for contrast in evidence.contrasts]
+    page.findings += (first := measured.findings(evidence))
+    for contrast in evidence.contrasts:
+        lead, text = _contrast(evidence, contrast)
+        if first:
+            lead = f"In the whole cohort, {lead[0].lower()}{lead[1:]}"
+        page.findings.append((lead, f"{text} {validation.refitted(evidence, contrast)}".strip()))
     if not evidence.contrasts:
         page.findings += [
             (f"Model {name}.", f"Held-out Harrell's C was {with_ci(results[f'harrell.{name}'])}.")
@@ -54,6 +71,8 @@ def _findings(page: Page, evidence: Evidence) -> None:
     audited = [name for name in study.audit if f"audit.{name}" not in results.skipped]
     conclusions = [audit.conclusion(evidence, name) for name in audited]
     page.findings += [(found.headline, found.summary) for found in conclusions]
+    page.findings += estimates.findings(evidence)
+    page.findings += risks.findings(evidence) + validation.findings(evidence)
     for contrast in study.contrasts[:1]:
         for name in evidence.other_protocols:
             if gain := results.get(f"protocol.{name}.harrell.{contrast}"):
@@ -88,7 +107,7 @@ def _cautions(page: Page, evidence: Evidence) -> None:
         )
     thin = [
         name
-        for name in evidence.fitted
+        for name in evidence.fitted_cox
         if results[f"events_per_term.{name}"].estimate < FEW_EVENTS_PER_TERM
     ]
     if thin:
@@ -96,9 +115,10 @@ def _cautions(page: Page, evidence: Evidence) -> None:
             f"There are fewer than {FEW_EVENTS_PER_TERM} events per term in {listed(thin)}, so "
             "these estimates are fragile."
         )
+    page.cautions += measured.cautions(evidence) + [text for _, text in results.members("remarks")]
     if results.members("undefined_resamples"):
         page.cautions.append(
-            "Some bootstrap resamples had no comparable pair and are in no interval. results.csv "
+            "Some bootstrap resamples gave no estimate and are in no interval. results.csv "
             "counts them under undefined_resamples."
         )
     if study.cohort.paper:

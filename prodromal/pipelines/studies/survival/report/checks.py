@@ -74,7 +74,8 @@ def _terms(evidence: Evidence, groups: list[str]) -> list[str]:
 
 
 def _coefficients(page: Page, evidence: Evidence) -> str:
-    models = evidence.fitted
+    if not (models := evidence.fitted_cox):
+        return ""
     groups = [f"coefficient.{model}" for model in models]
     rows = [
         [evidence.term(term), *(number(evidence.value(f"{group}.{term}")) for group in groups)]

@@ -17,6 +17,7 @@ from prodromal.pipelines.report.numbers import (
 )
 from prodromal.pipelines.report.page import Figure, Page, Table
 from prodromal.pipelines.studies.survival.report.evidence import Evidence, capitalised, versus
+from prodromal.pipelines.studies.survival.report.multiplicity import multiplicity
 from prodromal.pipelines.studies.survival.settings import sides
 from prodromal.pipelines.studies.survival.words import GAINS, METRICS
 
@@ -93,6 +94,7 @@ def sensitivity(page: Page, evidence: Evidence) -> None:
             f"({'; '.join(cited)}).",
             _where_above_zero(gains),
         )
+    section.say(multiplicity(page, evidence))
 
 
 def _where_above_zero(gains: dict[str, Result]) -> str:

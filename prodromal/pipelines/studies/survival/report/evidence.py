@@ -1,5 +1,6 @@
 """All that a survival report may draw on: settings, provenance and the results table."""
 
+import re
 from dataclasses import dataclass
 
 from prodromal.pipelines.report.numbers import Result, listed
@@ -36,6 +37,10 @@ class Evidence:
     @property
     def fitted(self) -> list[str]:
         return [name for name in self.study.main_models if f"harrell.{name}" in self.results]
+
+    @property
+    def fitted_cox(self) -> list[str]:
+        return [name for name in self.fitted if name in self.study.cox_models]
 
     @property
     def contrasts(self) -> list[str]:
@@ -75,7 +80,13 @@ class Evidence:
         """The label of a model's term, without a unit."""
         if term.endswith(INDICATOR_SUFFIX):
             return f"{self.term(term.removesuffix(INDICATOR_SUFFIX))} missing"
-        variable, _, level = term.partition("=")
+        return " × ".join(map(self._factor, re.split(r":(?=[^\W\d])", term)))
+
+    def _factor(self, factor: str) -> str:
+        variable, _, level = factor.partition("=")
+        if "(" in variable and self.label(variable) == variable:
+            # A function's name is left alone, and each variable inside it gets its label.
+            return re.sub(r"\b[^\W\d]\w*\b(?![(='\"])", lambda name: self.noun(name[0]), factor)
         return self.label(variable).partition(", ")[0] + (f": {level}" if level else "")
 
     def noun(self, variable: str) -> str:
@@ -93,21 +104,37 @@ class Evidence:
         return [name for name in predictors if f"predictor.{name}" not in self.results.skipped]
 
     def contents(self, name: str) -> str:
-        """A model's predictors, as "M2 + ECog dyadic mean"."""
-        model = self.study.models[name]
-        own = self.nouns(self.used(model.predictors))
-        text = " + ".join(filter(None, [model.extends, own])) if model.extends else capitalised(own)
-        return text if model.indicators else f"{text}, without missingness indicators"
+        """A model's predictors, as "M2 + ECog dyadic mean", and how it is fitted."""
+        model, recipe = self.study.models[name], self.study.recipe(name)
+        base = self.study.recipe(model.extends).terms if model.extends else ()
+        parent = model.extends if set(base) <= set(recipe.terms) else None
+        own = self.nouns(
+            [
+                term.text.replace("`", "")
+                for term in recipe.terms
+                if not (parent and term in base)
+                and len(self.used([*term.variables])) == len(term.variables)
+            ]
+        )
+        remarks = [
+            " + ".join(filter(None, [parent, own])) if parent else capitalised(own),
+            f"stratified by {self.nouns([*recipe.strata])}" if recipe.strata else "",
+            "in a random survival forest" if recipe.learner == "forest" else "",
+            "with multiple imputation" if recipe.imputations else "",
+            "" if recipe.indicators or recipe.imputations else "without missingness indicators",
+        ]
+        return ", ".join(filter(None, remarks))
 
-    def change(self, contrast: str) -> str:
+    def change(self, contrast: str, *, indicators: bool = True) -> str:
         """What a contrast does to its reference, as "adding MMSE and its availability"."""
         names = sides(contrast)
         after, before = ({t for _, t in self.results.members(f"coefficient.{n}")} for n in names)
         model, reference = (self.used(self.study.predictors(name)) for name in names)
         added = [self.noun(name) for name in model if name not in reference]
-        if not added or not before <= after:
+        fitting = {(r.learner, r.strata, r.imputations) for r in map(self.study.recipe, names)}
+        if not added or not before <= after or len(fitting) > 1 or not before:
             return f"moving from {names[1]} to {names[0]}"
-        if any(term.endswith(INDICATOR_SUFFIX) for term in after - before):
+        if indicators and any(term.endswith(INDICATOR_SUFFIX) for term in after - before):
             added.append("its availability" if len(added) == 1 else "their availability")
         return f"adding {listed(added)}"
 

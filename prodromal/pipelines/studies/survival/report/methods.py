@@ -5,6 +5,7 @@ from prodromal.pipelines.report.numbers import count, listed
 from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.report.tripod import checklist
 from prodromal.pipelines.studies.provenance import data_sources
+from prodromal.pipelines.studies.survival.report import estimates, measured, risks, validation
 from prodromal.pipelines.studies.survival.report.evidence import Evidence, capitalised, versus
 
 
@@ -12,7 +13,16 @@ def methods(page: Page, evidence: Evidence) -> None:
     study = evidence.study
     section = page.section("Methods", "Design and analysis")
     section.say(_eligibility(evidence), _timing(evidence), _outcome(evidence))
-    section.say(_models(evidence), _missing(evidence), _validation(evidence), _metrics(evidence))
+    section.say(
+        _models(evidence),
+        _terms(evidence),
+        _missing(evidence),
+        _validation(evidence),
+        _metrics(evidence),
+    )
+    section.say(*estimates.methods(evidence))
+    section.say(*risks.methods(evidence))
+    section.say(*measured.methods(evidence), *validation.methods(evidence))
     if repeats := study.validation.repeats:
         section.say(
             f"The cross-validation was repeated on {count(repeats)} other splits into folds. We "
@@ -21,12 +31,14 @@ def methods(page: Page, evidence: Evidence) -> None:
         )
     section.say(*(_audit(evidence, name) for name in study.audit))
     page.section("Methods", "Limitations").say(
-        "The models were validated within one cohort, and only for discrimination: calibration "
-        "was not assessed. Bootstrap intervals hold the fitted models and the censoring weights "
-        "fixed, so they leave out the luck of the split into folds and of the choice of penalty. "
-        "Death is treated as censoring, and "
-        "an event is dated at the visit that found it. A missingness indicator describes how this "
-        "cohort was observed, and may not carry over to another.",
+        _scope(evidence),
+        "Bootstrap intervals hold the fitted models and the censoring weights "
+        "fixed, so they leave out the luck of the split into folds and of the choice of penalty.",
+        "Those of the bootstrap that refits the models do not."
+        * ("refit.harrell" in dict(evidence.results.members("refit"))),
+        _death(evidence),
+        "A missingness indicator describes how this cohort was observed, and may not carry over "
+        "to another." * any(study.recipe(name).indicators for name in study.models),
         *study.notes,
     )
     data_sources(page, study, evidence.release, evidence.results)
@@ -44,14 +56,22 @@ def tripod(page: Page, evidence: Evidence) -> None:
         "9b": f"{_timing(evidence)} The predictors are in {cite('discrimination')}.",
         "11": f"{_missing(evidence)} See {cite('characteristics')}.",
         "12a": _validation(evidence),
-        "12b": "Numeric predictors entered linearly, and categories as an indicator for each level "
-        "but the commonest. All were standardised within each training fold.",
+        "12b": _terms(evidence),
         "12c": _models(evidence),
-        "12e": f"{_metrics(evidence)} Calibration and clinical utility were not assessed.",
+        "12e": " ".join(
+            [
+                _metrics(evidence),
+                *(
+                    risks.methods(evidence)
+                    or ["Calibration and clinical utility were not assessed."]
+                ),
+            ]
+        ),
         "12f": "No model was updated.",
         "12g": "Each participant was scored by the models fitted without their outer fold.",
         "13": "No resampling or weighting was used to balance the outcome.",
-        "15": "A log hazard ratio against the average training participant, not an absolute risk.",
+        "15": "A score that ranks participants: for a Cox model, the log hazard ratio against the "
+        "average training participant. `prodromal predict` gives a Cox model's absolute risks.",
         "16": "None by design: training and evaluation folds are random parts of one cohort.",
         "18f": f"prodromal {__version__}, which is open source; manifest.json has every setting.",
         "20a": f"{cite('flow')}.",
@@ -60,7 +80,10 @@ def tripod(page: Page, evidence: Evidence) -> None:
         "21": f"{count(value('cohort.participants'))} participants and "
         f"{count(value('cohort.events'))} events; each table of results gives its own numbers.",
         "22": f"{cite('coefficients')}, and the JSON files in the run's models folder.",
-        "23a": f"{cite('discrimination')}.",
+        "23a": "; ".join(
+            filter(None, map(cite, ["discrimination", "risks_accuracy", "risks_calibration"]))
+        )
+        + ".",
         "24": "No model was updated.",
     }
     if study.contrasts:
@@ -68,6 +91,9 @@ def tripod(page: Page, evidence: Evidence) -> None:
             "To develop and internally validate prognostic models, and to compare "
             f"{listed([versus(contrast) for contrast in study.contrasts])}."
         )
+    if not evidence.fitted_cox:
+        del answers["22"]
+    answers |= validation.checklist_answers(page, evidence)
     if "cohort.first_entry_year" in evidence.results:
         first, last, end = (
             f"{value(f'cohort.{name}_year'):.0f}"
@@ -146,27 +172,91 @@ def _outcome(evidence: Evidence) -> str:
     )
 
 
-def _models(evidence: Evidence) -> str:
-    chosen = evidence.study.validation
-    penalties = listed([f"{penalty:g}" for penalty in chosen.penalties])
+def _scope(evidence: Evidence) -> str:
+    where = "on a second warehouse too" if validation.externals(evidence) else "within one cohort"
+    if risks.assessed(evidence):
+        return f"The models were validated {where}."
     return (
+        f"The models were validated {where}, and only for discrimination: calibration was not "
+        "assessed."
+    )
+
+
+def _death(evidence: Evidence) -> str:
+    cohort = evidence.study.cohort
+    dating = "" if cohort.is_own else " An event is dated at the visit that found it."
+    if not risks.death_competes(evidence):
+        return f"Death is treated as censoring.{dating}"
+    text = "Death competes in the absolute risks, and is censoring everywhere else."
+    if not cohort.is_own:
+        days = "18 months" if cohort.death_days is None else f"{count(cohort.death_days)} days"
+        text += f" It counts only if recorded, and within {days} of the last diagnostic assessment."
+    return text + dating
+
+
+def _models(evidence: Evidence) -> str:
+    study, chosen = evidence.study, evidence.study.validation
+    penalties = listed([f"{penalty:g}" for penalty in chosen.penalties])
+    forests = [name for name, model in study.models.items() if model.learner == "forest"]
+    sentences = [
         f"We fitted elastic-net Cox models (L1 ratio {chosen.l1_ratio:g}, Breslow ties), choosing "
         f"the penalty from {penalties} by Harrell's C in {chosen.inner_folds} inner folds."
+    ] * (len(forests) < len(study.models))
+    for name in study.models:
+        recipe = study.recipe(name)
+        if recipe.exempt:
+            sentences.append(f"{name} left {evidence.nouns([*recipe.exempt])} unpenalised.")
+        if recipe.strata:
+            strata = evidence.nouns([*recipe.strata])
+            sentences.append(f"{name} had a baseline hazard for each stratum of {strata}.")
+        if name in forests:
+            sentences.append(
+                f"{name} was scikit-survival's random survival forest of {count(chosen.trees)} "
+                "trees, which was not tuned."
+            )
+    return " ".join(sentences)
+
+
+def _terms(evidence: Evidence) -> str:
+    recipes = {name: evidence.study.recipe(name) for name in evidence.study.models}
+    formulas = [f"{name} was {r.formula}" for name, r in recipes.items() if not r.is_plain]
+    usual = (
+        "numeric predictors entered the Cox models linearly, and categories as an indicator for "
+        "each level but the commonest. All were standardised within each training fold."
+    )
+    if not formulas:
+        return capitalised(usual)
+    return (
+        f"The formula of {'; that of '.join(formulas)}. Any knots and centres were learnt within "
+        f"each training fold. Otherwise, {usual}"
     )
 
 
 def _missing(evidence: Evidence) -> str:
     study = evidence.study
-    used = {name for model in study.models for name in study.predictors(model)}
+    recipes = {name: study.recipe(name) for name in study.models}
+    used = {name for recipe in recipes.values() for name in recipe.predictors}
     exceptions = [f"{evidence.noun(n)} had none" for n in study.missing.no_indicator if n in used]
     exceptions += [f"{evidence.nouns(names)} shared one" for names in study.missing.shared.values()]
-    imputation = "Missing values took the median of each training fold, inner folds included."
-    if not any(model.indicators for model in study.models.values()):
-        return imputation
-    return (
-        f"{imputation} Unless stated, each predictor with gaps had a missingness indicator"
-        f"{''.join(f'; {exception}' for exception in exceptions)}."
-    )
+    imputed = [f"{n} ({r.imputations} imputations)" for n, r in recipes.items() if r.imputations]
+    sentences = []
+    if len(imputed) < len(recipes):
+        sentences.append(
+            "For prediction, missing values took the median of each training fold, inner folds "
+            "included."
+        )
+    if any(recipe.indicators for recipe in recipes.values()):
+        sentences.append(
+            "Unless stated, each predictor with gaps had a missingness indicator"
+            f"{''.join(f'; {exception}' for exception in exceptions)}."
+        )
+    if imputed:
+        sentences.append(
+            f"Predictions from {listed(imputed)} used multiple imputation, with no indicators. It "
+            "was learnt in each training fold without the outcome, and each term was averaged "
+            "over the imputations."
+        )
+    return " ".join(sentences)
 
 
 def _validation(evidence: Evidence) -> str:
@@ -198,6 +288,8 @@ def _audit(evidence: Evidence, name: str) -> str:
         f"people measured. A gain in C below {evidence.study.audit[name].negligible:g} counts as "
         "negligible."
     )
+    if evidence.study.recipe(evidence.study.audit[name].reference).imputations:
+        text += " In the audit, missing values took the median and were not multiply imputed."
     if shuffles := evidence.value(f"audit.{name}.permutation.shuffles"):
         text += (
             " For the permutation test, the part of the values that the reference predictors do "

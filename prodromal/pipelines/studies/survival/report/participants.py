@@ -79,12 +79,10 @@ def by_availability(evidence: Evidence, prefix: str, name: str, block: str) -> T
         keys = [f"{group}.characteristic.{variable}" for group in groups]
         if not any(evidence.value(f"{key}.recorded") for key in keys):
             continue
-        summaries = [_summaries(evidence, key, variable) for key in keys]
+        both = [summaries(evidence, key, variable) for key in keys]
         missing = [percent(results[f"{key}.missing_share"].estimate) for key in keys]
-        for label in summaries[0] | summaries[1]:
-            rows.append(
-                [label, *(found.get(label, NOT_ESTIMATED) for found in summaries), *missing]
-            )
+        for label in both[0] | both[1]:
+            rows.append([label, *(found.get(label, NOT_ESTIMATED) for found in both), *missing])
             missing = ["", ""]
     header = ["Characteristic", "Measured", "Others", "Missing (measured)", "Missing (others)"]
     return Table(name, f"Characteristics by availability of {block}.", header, rows, SUMMARY_NOTE)
@@ -96,8 +94,8 @@ def _characteristics(evidence: Evidence) -> Table:
         key = f"cohort.characteristic.{variable}"
         recorded = count(evidence.value(f"{key}.recorded"))
         missing = percent(results[f"{key}.missing_share"].estimate)
-        summaries = _summaries(evidence, key, variable) or {evidence.label(variable): NOT_ESTIMATED}
-        for label, summary in summaries.items():
+        cells = summaries(evidence, key, variable) or {evidence.label(variable): NOT_ESTIMATED}
+        for label, summary in cells.items():
             rows.append([label, recorded, summary, missing])
             recorded = missing = ""
     if follow_up := results.get("cohort.follow_up_years.median"):
@@ -111,7 +109,7 @@ def _characteristics(evidence: Evidence) -> Table:
     )
 
 
-def _summaries(evidence: Evidence, key: str, variable: str) -> dict[str, str]:
+def summaries(evidence: Evidence, key: str, variable: str) -> dict[str, str]:
     """The table rows of one characteristic: a mean, a count, or a count for each level."""
     results, name = evidence.results, evidence.term(variable)
     if mean := results.get(f"{key}.mean"):
