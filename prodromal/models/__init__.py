@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from prodromal.models.audit import Audit, audit_block
 from prodromal.models.coding import DesignMatrix, design_matrix
+from prodromal.models.completion import impute
 from prodromal.models.cox_solver import ConvergenceError
 from prodromal.models.cross_validation import CrossValidated, fit_pipeline, fit_predict, nested_cv
 from prodromal.models.design import Design
@@ -11,7 +12,6 @@ from prodromal.models.fitted import FittedPipeline
 from prodromal.models.folds import CVSettings
 from prodromal.models.formula import Formula, FormulaError
 from prodromal.models.hazard_ratios import CoxRegression, cox_regression, hazard_ratio
-from prodromal.models.imputation import impute
 from prodromal.models.incidence import Predictions
 from prodromal.models.permutation import PermutationTest
 from prodromal.models.schoenfeld import Schoenfeld, schoenfeld_test

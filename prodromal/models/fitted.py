@@ -22,6 +22,7 @@ from prodromal.models.incidence import (
     Predictions,
     beyond_follow_up,
     breslow,
+    cumulative_baseline,
     hazard_ratios,
     read_horizons,
     unseen_notes,
@@ -166,7 +167,9 @@ def assemble(
     training = take(sample.columns, rows)
     risks = linear_predictor(final.x(rows), np.array([fit.coefficients, *coefficients]))
     names, event = design.stratum_names(training), sample.event[rows]
-    expected = _expected_events(sample.time[rows], event, risks[0])
+    # A stratum's offset sets its events against those expected under one shared baseline.
+    shared = cumulative_baseline(sample.time[rows], event, risks[0], sample.time[rows])
+    expected = shared * hazard_ratios(risks[0])
     offsets, baselines = {}, {}
     for name in np.unique(names).tolist():
         own = names == name
@@ -195,11 +198,3 @@ def assemble(
         baselines=baselines,
         notes=notes,
     )
-
-
-def _expected_events(time: Floats, event: Flags, risk: Floats) -> Floats:
-    """Each row's expected events if all strata shared one baseline hazard."""
-    shared = breslow(time, [event], risk[None])
-    cumulative = np.cumsum([0, *shared.hazards[0]])[np.searchsorted(shared.times, time, "right")]
-    expected: Floats = cumulative * hazard_ratios(risk)
-    return expected

@@ -5,7 +5,7 @@ skewed values stay skewed and inside the observed range. A category, or a number
 enters as 0/1 columns, and is drawn with their predicted means as probabilities.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from scipy.special import ndtr, ndtri
 from prodromal.models.coding import MAX_LEVELS, SAVED
 from prodromal.models.columns import (
     Columns,
-    Table,
     Values,
     as_text,
     by_frequency,
@@ -24,12 +23,9 @@ from prodromal.models.columns import (
     is_text,
     label,
     positions,
-    read_columns,
-    take,
 )
 from prodromal.stats import NotEstimableError
-from prodromal.stats.inputs import Column, Flags, Floats, outcome, whole_number
-from prodromal.stats.timeline import sort_follow_up
+from prodromal.stats.inputs import Flags, Floats
 
 MAX_IMPUTATIONS = 1000
 MAX_COLUMNS = 300
@@ -151,41 +147,6 @@ def learn_imputer(
         if np.abs(np.vstack((means, covariance)) - before).max() < TOLERANCE:
             break
     return Imputer(margins, means.tolist(), covariance.tolist())
-
-
-def impute(
-    data: Table,
-    variables: Sequence[str],
-    time: Column,
-    event: Column,
-    *,
-    categories: Collection[str] = (),
-    imputations: int = 20,
-    seed: int = 0,
-) -> list[Columns]:
-    """Completed copies of `variables` for Rubin's rules, and never for prediction.
-
-    The model includes the event and the Nelson-Aalen cumulative hazard (White and Royston 2009).
-    Each copy's model is fitted to a bootstrap sample, which carries the uncertainty of its
-    parameters. `categories` names the numeric columns that are codes.
-    """
-    count = whole_number("imputations", imputations, minimum=2, maximum=MAX_IMPUTATIONS)
-    random = np.random.default_rng(whole_number("seed", seed, minimum=0))
-    times, events = outcome(time, event)
-    columns = read_columns(data, variables, len(times), text=variables)
-    timeline = sort_follow_up(times, events)
-    hazard = timeline.per_row(np.cumsum((timeline.events / timeline.stop)[::-1])[::-1])
-    known = {"(event)": events.astype(np.float64), "(cumulative hazard)": hazard}
-    copies = []
-    for _ in range(count):
-        sample = take(columns | known, random.integers(len(times), size=len(times)))
-        imputer = learn_imputer(sample, categories, linear=known)
-        if absent := [name for name in variables if name not in imputer.margins]:
-            raise NotEstimableError(f"Too few people have {absent[0]} for it to be imputed.")
-        chances = random.uniform(1e-12, 1, (1, len(times), len(imputer.margins)))
-        completed = imputer.complete(columns | known, chances)
-        copies.append({name: completed[name] for name in variables})
-    return copies
 
 
 def _margin(name: str, recorded: Values, category: bool, linear: bool) -> Margin:

@@ -73,6 +73,12 @@ def breslow(time: Floats, causes: Sequence[Flags], risks: Floats) -> Baseline:
     return Baseline(timeline.times[::-1].tolist(), hazards[:, ::-1].tolist(), float(time.max()))
 
 
+def cumulative_baseline(time: Floats, event: Flags, risk: Floats, at: Floats) -> Floats:
+    """Breslow's cumulative hazard of one cause, at the times `at`."""
+    baseline = breslow(time, [event], risk[None])
+    return np.cumsum([0.0, *baseline.hazards[0]])[np.searchsorted(baseline.times, at, "right")]
+
+
 def incidence(
     times: Floats, hazards_of: Callable[[Integers], Floats], rows: int, horizons: Floats
 ) -> Floats:

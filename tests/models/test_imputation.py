@@ -3,23 +3,24 @@ import pytest
 from scipy.special import ndtr
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
-from statsmodels.duration.hazard_regression import PHReg
 
-from prodromal.models import CVSettings, Design, fit_pipeline, impute
+from prodromal.models import CVSettings, Design, cox_regression, design_matrix, fit_pipeline, impute
 from prodromal.models.imputation import Imputer, Margin, learn_imputer
 from prodromal.stats import NotEstimableError
 from tests.models.cohorts import simulate_general
 
 
-def planted(seed, rows):
-    """The log hazard is 0.7 log(tau) + 0.3 age. Half lack tau, the old more often."""
+def planted(seed, rows, term):
+    """The log hazard is 0.7 × term + 0.3 × age. Half lack the skewed tau, the old more often."""
     random = np.random.default_rng(seed)
     age, own = random.normal(size=(2, rows))
-    log_tau = 0.6 * age + 0.8 * own
-    onset = random.exponential(np.exp(-0.7 * log_tau - 0.3 * age))
+    tau = np.exp(0.4 * age + 0.6 * own)
+    data = {"age": age, "tau": tau, "female": random.integers(2, size=rows)}
+    effect = design_matrix(term, data).x[:, 0]
+    onset = random.exponential(np.exp(-0.7 * (effect - effect.mean()) - 0.3 * age))
     end = random.exponential(1, rows)
-    tau = np.where(random.random(rows) < ndtr(age), np.nan, np.exp(log_tau))
-    return {"age": age, "tau": tau}, np.minimum(onset, end), onset <= end
+    data["tau"] = np.where(random.random(rows) < ndtr(age), np.nan, tau)
+    return data, np.minimum(onset, end), onset <= end, tau
 
 
 def test_a_draw_by_hand():
@@ -48,18 +49,23 @@ def test_scikit_learn_expects_the_same_values():
     assert np.abs(ours - IterativeImputer().fit_transform(x)[:, 2])[:500].mean() < 0.03
 
 
-def test_imputing_with_the_outcome_recovers_the_planted_effects():
-    data, time, event = planted(0, 2500)
-    fits = [
-        PHReg(time, np.column_stack((np.log(copy["tau"]), copy["age"])), event).fit().params
-        for copy in impute(data, ["age", "tau"], time, event, imputations=4)
-    ]
-    assert np.mean(fits, axis=0) == pytest.approx([0.7, 0.3], abs=0.1)
+@pytest.mark.parametrize("term", ["log(tau)", "tau", "I(tau > 1.5)", "log(tau):female"])
+def test_imputing_with_the_outcome_gives_the_estimate_had_nothing_been_missing(term):
+    data, time, event, tau = planted(0, 2000, term)
+    formula = f"age + {term}"
+
+    def estimate(columns):
+        x = design_matrix(formula, columns).x
+        return cox_regression({"age": x[:, 0], term: x[:, 1]}, time, event, ["age", term])
+
+    fits = [estimate(copy) for copy in impute(data, formula, time, event, imputations=5)]
+    pooled = np.mean([fit.coefficients for fit in fits], axis=0)
+    assert pooled == pytest.approx(estimate(data | {"tau": tau}).coefficients, abs=0.12)
 
 
 def test_imputing_without_the_outcome_does_not_dilute_the_effect():
     design = Design(formula="log(tau) + age", imputations=20)
-    fitted = fit_pipeline(*planted(0, 2500), design, CVSettings(penalties=[1e-4]))
+    fitted = fit_pipeline(*planted(0, 2500, "log(tau)")[:3], design, CVSettings(penalties=[1e-4]))
     assert np.divide(fitted.coefficients, fitted.scales) == pytest.approx([0.7, 0.3], abs=0.1)
 
 
@@ -68,26 +74,25 @@ def test_copies_vary_as_much_as_a_posterior_does():
     # parameters would move the completed mean by about 1/√1000.
     random = np.random.default_rng(0)
     data = {"x": np.append(random.normal(size=30), np.full(970, np.nan))}
-    copies = impute(data, ["x"], random.random(1000), np.ones(1000), imputations=15)
+    copies = impute(data, "x", random.random(1000), np.ones(1000), imputations=15)
     assert 0.1 < np.std([copy["x"].mean() for copy in copies]) < 0.35
 
 
 def test_copies_keep_what_was_recorded_and_invent_nothing_impossible():
     data, time, event = simulate_general()
-    data["female"][:40], names = np.nan, ["tau", "site", "female", "age"]
-    first, second = impute(data, names, time, event, imputations=2, seed=3)
+    data["female"][:40], formula = np.nan, "log(tau) + site + female + age"
+    first, second = impute(data, formula, time, event, strata=["phase"], imputations=2, seed=3)
     recorded = ~np.isnan(data["tau"])
     assert first["tau"][recorded].tolist() == data["tau"][recorded].tolist()
-    assert (first["tau"].min(), first["tau"].max()) == (
-        np.nanmin(data["tau"]),
-        np.nanmax(data["tau"]),
+    assert (
+        np.nanmin(data["tau"]) == first["tau"].min() < first["tau"].max() == np.nanmax(data["tau"])
     )
     assert (set(first["site"]), set(first["female"])) == ({"north", "south", "west"}, {0, 1})
     assert first["tau"].tolist() != second["tau"].tolist()
-    again = impute(data, names, time, event, imputations=2, seed=3)[0]
+    again = impute(data, formula, time, event, strata=["phase"], imputations=2, seed=3)[0]
     assert first["tau"].tolist() == again["tau"].tolist()
 
 
 def test_a_variable_that_nobody_has_cannot_be_imputed():
     with pytest.raises(NotEstimableError, match="Too few people have x"):
-        impute({"x": [None] * 4}, ["x"], [1, 2, 3, 4], [1, 0, 1, 0])
+        impute({"x": [None] * 4}, "x", [1, 2, 3, 4], [1, 0, 1, 0])
