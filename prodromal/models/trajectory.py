@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from prodromal.models.coding import design_matrix
-from prodromal.models.columns import Table, gaps, read_columns, take
+from prodromal.models.columns import Table, any_gap, read_columns, take
 from prodromal.models.cox_solver import ConvergenceError
 from prodromal.models.formula import Formula
 from prodromal.models.identifiability import NEGLIGIBLE
@@ -57,7 +57,7 @@ def mixed_model(data: Table, formula: str, *, time: str, participant: str) -> Mi
     # Only checked here: read as floats, ids beyond 2**53 would merge.
     read_columns(data, [participant], rows, text=[participant])
     _, everyone = labels(participant, data[participant], rows=rows)
-    complete = ~np.any([gaps(values) for values in columns.values()], axis=0)
+    complete = ~any_gap(columns, list(columns))
     columns, (_, person) = take(columns, complete), np.unique_inverse(everyone[complete])
     _require_repeats(columns[time], person, time)
     design = design_matrix(right, columns)

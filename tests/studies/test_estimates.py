@@ -176,6 +176,8 @@ def test_the_report_gives_the_estimates_and_their_cautions(known, tmp_path):
         "per 10 years",
         "125 lacked a predictor and were left out",
         "hazard ratios of M2 rest on fewer than 10 events per coefficient",
+        "from the 375 of 500 people who had all its predictors",
+        "their ratios multiply",
         "is on the boundary",
         "0 people have every term and 3 or more measurements of rare",
     ):

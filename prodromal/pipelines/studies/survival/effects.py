@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from prodromal.models.coding import DesignMatrix
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP
 from prodromal.stats.inputs import Floats
@@ -16,6 +17,19 @@ def describes_enough(column: Floats) -> bool:
 def is_graded(column: Floats) -> bool:
     """Whether a column is more than a yes or a no."""
     return not np.isin(column, (0, 1)).all()
+
+
+def record_unit(
+    results: Results, key: str, design: DesignMatrix, term: str, j: int, per: float, n: int
+) -> bool:
+    """Note what column `j` of `term` compares. Returns whether an effect per SD means anything."""
+    interaction = len(design.coding.parsed.factors_of[term]) > 1
+    graded = is_graded(design.x[:, j])
+    if term in design.coding.levels:
+        results.label(f"{key}.reference", "level", design.coding.levels[term][0])
+    elif interaction or graded or per != 1:
+        results.add(f"{key}.per", per, n=n)
+    return graded and not interaction
 
 
 def record_test(

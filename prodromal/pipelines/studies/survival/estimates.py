@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from prodromal.models import impute
 from prodromal.models.coding import DesignMatrix, design_matrix
-from prodromal.models.columns import Columns, as_text, gaps, take
-from prodromal.models.formula import SPLINES, Formula
+from prodromal.models.columns import Columns, any_gap, as_text, take
+from prodromal.models.formula import SPLINES
 from prodromal.models.hazard_ratios import CoxRegression, cox_regression, hazard_ratio
-from prodromal.models.imputation import impute
 from prodromal.pipelines.studies.job import Job
 from prodromal.pipelines.studies.results import Results
-from prodromal.pipelines.studies.survival.cohort import Cohort
-from prodromal.pipelines.studies.survival.effects import describes_enough, is_graded, record_test
+from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP, Cohort
+from prodromal.pipelines.studies.survival.effects import describes_enough, record_test, record_unit
 from prodromal.pipelines.studies.survival.fitting import Fitter, record
 from prodromal.pipelines.studies.survival.recipe import Recipe, distinct
 from prodromal.pipelines.studies.survival.settings import sides
@@ -108,18 +108,20 @@ def _regression(fitter: Fitter, name: str) -> _Regression:
     if recipe.learner != "cox":
         raise NotEstimableError(f"{name} is a {recipe.learner}, which has no hazard ratios.")
     columns = cohort.columns(recipe.variables)
-    complete = ~np.any([gaps(values) for values in columns.values()], axis=0)
-    if complete.all() or not recipe.imputations:
-        cohort = cohort.subset(complete)
-        fitter.on(cohort).require_events()
+    complete = ~any_gap(columns, recipe.variables)
+    imputing = recipe.imputations > 0 and not complete.all()
+    cohort = cohort if imputing else cohort.subset(complete)
+    fitter.on(cohort).require_events()
+    if rare := [v for v in recipe.variables if cohort.recorded(v).sum() < SMALLEST_GROUP]:
+        raise NotEstimableError(f"Fewer than {SMALLEST_GROUP} of those analysed have {rare[0]}.")
+    if not imputing:
         return _Regression(recipe, cohort, [take(columns, complete)])
-    fitter.require_events()
     copies = impute(
         columns,
-        recipe.variables,
+        recipe.formula,
         cohort.time,
         cohort.event,
-        categories=[*Formula(recipe.formula).categories, *recipe.strata],
+        strata=recipe.strata,
         imputations=recipe.imputations,
         seed=fitter.study.seed,
     )
@@ -167,11 +169,7 @@ def _record_term(
         results.add(f"{key}.p", fit.wald(column).p_value, **size)
         if isinstance(fit, Pooled):
             results.add(f"{key}.missing_share", fit.missing_share[j], **size)
-        if term in design.coding.levels:
-            results.label(f"{key}.reference", "level", design.coding.levels[term][0])
-        elif others or per != 1 or is_graded(design.x[:, j]):
-            results.add(f"{key}.per", per, **size)
-        if not others and is_graded(design.x[:, j]):
+        if record_unit(results, key, design, term, j, per, size["n"]):
             sd = float(np.mean([each.x[:, j].std(ddof=1) for each in regression.designs]))
             results.add(f"{key}.sd", sd, **size)
             record(results, f"{key}.per_sd", hazard_ratio(fit, column, sd), size)
@@ -185,7 +183,8 @@ def _record_spline(results: Results, group: str, term: str, regression: _Regress
     median, *quartiles = np.quantile(values, [0.5, 0.25, 0.75])
     pair = take(regression.copies[0], np.zeros(2, np.int64)) | {variable: np.array(quartiles)}
     lower, upper = design.coding.block(pair).x.T
-    weights = {design.names[j]: upper[j] - lower[j] for j in design.terms[term]}
+    alone = [t for t in design.terms if design.coding.parsed.variables_of(t) == {variable}]
+    weights = {design.names[j]: upper[j] - lower[j] for t in alone for j in design.terms[t]}
     if any(weights.values()):
         key = results.label(group, term, variable)
         record(results, key, hazard_ratio(regression.combined, weights), size)

@@ -11,7 +11,12 @@ from prodromal.models.formula import SPLINES, Formula
 from prodromal.models.trajectory import INTERCEPT, MixedModel, mixed_model
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, SMALLEST_GROUP, Cohort
-from prodromal.pipelines.studies.survival.effects import describes_enough, is_graded, record_test
+from prodromal.pipelines.studies.survival.effects import (
+    describes_enough,
+    is_graded,
+    record_test,
+    record_unit,
+)
 from prodromal.pipelines.studies.survival.estimates_settings import Trajectory
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags, Floats
@@ -123,8 +128,7 @@ def _record_effects(
     """Each column's effect on the score at entry, and on its yearly change."""
     n = fit.participants
     for term, positions in design.terms.items():
-        factors = design.coding.parsed.factors_of[term]
-        if any(factor.wrapper in SPLINES for factor in factors):
+        if any(factor.wrapper in SPLINES for factor in design.coding.parsed.factors_of[term]):
             continue
         for j in (j for j in positions if describes_enough(design.x[:, j])):
             column, slope = design.names[j], f"{TIME}:{names[j]}"
@@ -134,11 +138,7 @@ def _record_effects(
             results.add(f"{key}.level.{column}", *astuple(fit.estimate(names[j])), n=n)
             if term == marker:
                 results.label(f"{key}.biomarker", column, column)
-            if term in design.coding.levels:
-                results.label(f"{at}.reference", "level", design.coding.levels[term][0])
-            elif len(factors) > 1 or is_graded(design.x[:, j]):
-                results.add(f"{at}.per", 1, n=n)
-            if len(factors) == 1 and is_graded(design.x[:, j]):
+            if record_unit(results, at, design, term, j, 1, n):
                 results.add(f"{at}.sd", sd := design.x[:, j].std(ddof=1), n=n)
                 results.add(f"{at}.per_sd", *astuple(fit.estimate({slope: sd})), n=n)
 

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
-from prodromal.pipelines.report.figures import Forest, forest
+from prodromal.pipelines.report.figures import Forest, forest, shortened
 from prodromal.pipelines.report.numbers import NOT_ESTIMATED, Result, interval, number
 from prodromal.pipelines.studies.survival.report.evidence import Evidence
 
 MAX_DIGITS = 8
+LABEL_LENGTH = 46
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,9 @@ class Effect:
 
     @property
     def label(self) -> str:
-        return f"{self.name}, {self.headline_unit}"
+        """For a forest plot, whose margin must never cut off the unit."""
+        room = max(LABEL_LENGTH - len(self.headline_unit) - 2, LABEL_LENGTH // 3)
+        return f"{shortened(self.name, room)}, {self.headline_unit}"
 
     @property
     def phrase(self) -> str:
@@ -51,9 +54,9 @@ def effects(evidence: Evidence, group: str, stated: Collection[str] = ()) -> lis
         *(n for ns in evidence.study.names().values() for n in ns),
     }
     for key, column in results.members(group):
-        logarithm = re.fullmatch(r"log2\((\w+)\)", column)
-        subject = logarithm[1] if logarithm else column
-        unit, per_sd = _unit(evidence, key, column, bool(logarithm)), results.get(f"{key}.per_sd")
+        call = re.fullmatch(r"(log2|center)\((\w+)\)", column)
+        subject, logarithm = (call[2], call[1] == "log2") if call else (column, False)
+        unit, per_sd = _unit(evidence, key, subject, logarithm), results.get(f"{key}.per_sd")
         by_sd = per_sd is not None and not logarithm and column not in stated
         found.append(
             Effect(

@@ -1,5 +1,6 @@
 """The report's hazard ratios and trajectories."""
 
+from collections import Counter
 from functools import partial
 
 from prodromal.pipelines.report.numbers import Result, count, listed, number, p_phrase, p_value
@@ -17,6 +18,7 @@ from prodromal.pipelines.studies.survival.settings import sides
 
 FEW_EVENTS_PER_COEFFICIENT = 10
 MAX_IN_FINDING = 3
+MANY_LEFT_OUT = 0.2
 
 
 def section(page: Page, evidence: Evidence) -> None:
@@ -49,10 +51,10 @@ def methods(evidence: Evidence) -> list[str]:
         )
     if imputed:
         sentences.append(
-            f"For those of {listed(imputed)}, missing predictors were multiply imputed from a "
-            "model that included the event and the Nelson-Aalen cumulative hazard. Estimates were "
-            "pooled by Rubin's rules, with Barnard-Rubin degrees of freedom, and several "
-            "coefficients were tested together by the pooled Wald test D1."
+            f"For those of {listed(imputed)}, missing predictors were multiply imputed, using the "
+            "outcome and compatibly with the Cox model. Estimates were pooled by Rubin's rules, "
+            "with Barnard-Rubin degrees of freedom, and several coefficients were tested together "
+            "by the pooled Wald test D1."
         )
     return sentences + [trajectory.methods(evidence, name) for name in trajectory.fitted(evidence)]
 
@@ -79,6 +81,14 @@ def _ratios(evidence: Evidence, model: str) -> list[Effect]:
     return effects(evidence, f"hazard_ratio.{model}", stated)
 
 
+def _entangled(evidence: Evidence, model: str) -> set[str]:
+    """The variables in an interaction or in several terms, whose ratios mislead when read alone."""
+    terms = evidence.study.recipe(model).terms
+    uses = Counter(name for term in terms for name in term.variables)
+    joined = {name for term in terms if ":" in term.text for name in term.variables}
+    return joined | {name for name in uses if uses[name] > 1}
+
+
 def _main_ratios(evidence: Evidence) -> str:
     """The ratios of the terms that the featured model adds to its reference."""
     if not _models(evidence):
@@ -88,10 +98,7 @@ def _main_ratios(evidence: Evidence) -> str:
     known = set(study.predictors(reference)) if reference else set()
     ratios = _ratios(evidence, model)
     added = [ratio for ratio in ratios if ratio.headline and not ratio.variables <= known]
-    # Beside an interaction, a ratio holds for only some people and would mislead on its own.
-    terms = study.recipe(model).terms
-    interacts = any(":" in t.text and set(t.variables) - known for t in terms)
-    if interacts or not 0 < len(added) <= MAX_IN_FINDING:
+    if _entangled(evidence, model) - known or not 0 < len(added) <= MAX_IN_FINDING:
         return ""
     each = listed([f"{ratio.phrase} for {ratio.noun}" for ratio in added])
     adjusted = ", adjusted for its other terms" if len(ratios) > 1 else ""
@@ -112,17 +119,21 @@ def _hazard_ratios(page: Page, evidence: Evidence, models: list[str]) -> None:
         caption = f"Hazard ratios of {evidence.outcome} in {featured}."
         draw = partial(ratio_forest, f"Model {featured}", rows)
         cited.append(section.show(Figure("hazard_ratios", caption, draw)))
-    others = [
-        f"{supplement.show(_table(evidence, m))} those of {m}" for m in models if m != featured
-    ]
+    others = [f"{m} ({supplement.show(_table(evidence, m))})" for m in models if m != featured]
     section.say(
-        f"{listed(cited)} {'give' if rows else 'gives'} the hazard ratios of {featured}"
-        f"{f', and {listed(others)}' if others else ''}.",
+        f"{listed(cited)} {'give' if rows else 'gives'} the hazard ratios of {featured}.",
+        f"The supplement has those of {listed(others)}." if others else "",
         _main_ratios(evidence),
         _gaps(evidence, featured),
     )
     tests = supplement.show(_tests(evidence, models))
     section.say(*_contrasts(evidence), f"{tests} tests each term.")
+    analysed, everyone = _size(evidence, featured).n, evidence.value("cohort.participants")
+    if analysed and everyone and analysed < (1 - MANY_LEFT_OUT) * everyone:
+        page.cautions.append(
+            f"The hazard ratios of {featured} are from the {count(analysed)} of {count(everyone)} "
+            "people who had all its predictors, and may not hold for the others."
+        )
     thin = [m for m in models if _size(evidence, m).estimate < FEW_EVENTS_PER_COEFFICIENT]
     if thin:
         page.cautions.append(
@@ -137,7 +148,12 @@ def _gaps(evidence: Evidence, model: str) -> str:
         return "Nobody lacked a predictor."
     who = f"Of the cohort's {count(lacking.n)} people, {count(lacking.estimate)} lacked a predictor"
     if copies := evidence.value(f"hazard_model.{model}.imputations"):
-        return f"{who}; their values were imputed {count(copies)} times."
+        apart = (
+            ", and an unknown stratum was one of its own"
+            if evidence.study.recipe(model).strata
+            else ""
+        )
+        return f"{who}; their values were imputed {count(copies)} times{apart}."
     return f"{who} and were left out."
 
 
@@ -149,17 +165,16 @@ def _table(evidence: Evidence, model: str) -> Table:
         else [r.name, f"Not shown: it sets apart fewer than {SMALLEST_GROUP} people."]
         for r in ratios
     ]
-    terms = [term for _, term in evidence.results.members(f"hazard_test.{model}")]
     strata = evidence.used(list(evidence.study.recipe(model).strata))
     notes = [
         f"Each ratio is adjusted for the other terms. There are {number(size.estimate, 1)} events "
         "per coefficient.",
         f"The model is stratified by {evidence.nouns(strata)}." if strata else "",
         _gaps(evidence, model),
-        "A term that is part of an interaction has this ratio where the other part is 0, or at its "
-        "reference level; the interaction's own row is a ratio of ratios. An interaction with a "
-        "spline is only tested."
-        if any(":" in term for term in terms)
+        "Where a variable is in several terms, their ratios multiply and none can be read alone. "
+        "A part of an interaction has its ratio where the other part is 0, or at its reference "
+        "level. An interaction with a spline is only tested."
+        if _entangled(evidence, model)
         else "",
     ]
     return Table(

@@ -41,12 +41,12 @@ def finding(evidence: Evidence, name: str) -> tuple[str, str]:
     test = results[f"{key}.wald.p"]
     mean = precise(results[f"{key}.mean_slope"]).replace("(", "a year (95% CI ")
     if len(shown) == 1:
-        effect = f"That yearly change differed by {shown[0].phrase} for {shown[0].noun};"
+        effect = f"That yearly change differed by {_signed(shown[0].phrase)} for {shown[0].noun};"
     else:
         effect = f"For a difference in that change by {evidence.noun(settings.marker)},"
     return (
         f"Trajectory of {_score(evidence, name)}.",
-        f"Among {count(test.n)} people, the score changed on average by {mean}. {effect} "
+        f"Among {count(test.n)} people, the score changed on average by {_signed(mean)}. {effect} "
         f"{p_phrase(test.estimate)}.",
     )
 
@@ -101,6 +101,10 @@ def section(page: Page, evidence: Evidence, name: str) -> None:
             f"The mixed model of {score} is on the boundary: a variance between people is 0, or "
             "their levels and slopes are perfectly correlated. Its intervals are approximate."
         )
+
+
+def _signed(text: str) -> str:
+    return text if text.startswith("−") else f"+{text}"
 
 
 def _score(evidence: Evidence, name: str) -> str:
