@@ -134,3 +134,11 @@ def test_many_event_times_merge_into_the_later_one():
 def test_bad_input_is_explained(options, message):
     with pytest.raises(ValueError, match=message):
         nested_cv(R_COHORT, *R_OUTCOME, UNPENALISED, **options)
+
+
+def test_a_stratum_without_events_has_no_risk_and_ranks_last():
+    time, event = R_OUTCOME
+    data = R_COHORT | {"spared": ~event & (time > 5)}
+    result = nested_cv(data, time, event, Design(["age"], strata=["spared"]), horizons=[6])
+    assert ((result.absolute[6] == 0) == data["spared"]).all()
+    assert result.risk[data["spared"]].max() < result.risk[~data["spared"]].min()
