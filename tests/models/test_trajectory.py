@@ -59,9 +59,8 @@ def test_the_fit_is_the_maximum_of_the_plain_normal_likelihood(seed, slope_sd, b
 
 def test_no_variance_between_people_is_a_boundary_with_the_right_effects():
     score = [9, 10, 11, 11, 9, 10, 12, 13, 14, 14, 12, 13]
-    # Time is at right angles to each person's residuals, so their slopes do not vary either.
-    years = [1, -2, 1, 1, 1, -2] * 2
-    years = np.array(years) + [0.1, 0, -0.1, -0.1, 0.1, 0] * 2
+    # Time is nearly at right angles to each person's residuals, so their slopes agree too.
+    years = [1.1, -2, 0.9, 0.9, 1.1, -2] * 2
     data = {"id": np.repeat(range(4), 3), "b": np.repeat([0, 1], 6), "years": years, "y": score}
     model = fit(data, "y ~ b")
     assert model.boundary
