@@ -136,7 +136,10 @@ class Evidence:
             return f"moving from {names[1]} to {names[0]}"
         if indicators and any(term.endswith(INDICATOR_SUFFIX) for term in after - before):
             added.append("its availability" if len(added) == 1 else "their availability")
-        return f"adding {listed(added)}"
+        # Two contrasts that add the same predictors are told apart by what they add them to.
+        pairs = [map(set, map(self.study.predictors, sides(other))) for other in self.contrasts]
+        alike = sum(new - old == set(model) - set(reference) for new, old in pairs)
+        return f"adding {listed(added)}" + f" to {names[1]}" * (alike > 1)
 
     def block(self, audit: str) -> str:
         settings = self.study.audit[audit]
