@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 
 from prodromal.models.cox_solver import ConvergenceError
 from prodromal.models.identifiability import refuse_redundant, refuse_separation
@@ -61,10 +60,10 @@ def maximise(columns: Sequence[Floats], sets: RiskSets, names: list[str]) -> Opt
     spreads = np.array(
         [_centre(c, sets.timeline.order, edges, row) for c, row in zip(columns, x, strict=True)]
     )
-    beta, step, identity = np.zeros(width), np.zeros(width), np.eye(width)
+    beta, step = np.zeros(width), np.zeros(width)
     loglik, gradient, information = _likelihood(x, sets, beta)
     null_loglik = loglik
-    _, covariance, singular = dposv(information, identity)
+    covariance, singular = _invert(information)
     if singular or (covariance.diagonal() * information.diagonal()).max() > SUSPICIOUS_INFLATION:
         refuse_redundant(x, names)
     for _ in range(MAX_STEPS):
@@ -80,7 +79,7 @@ def maximise(columns: Sequence[Floats], sets: RiskSets, names: list[str]) -> Opt
         # Near the optimum the likelihood changes by less than its own rounding error.
         if loglik - 1e-11 * (abs(loglik) + 1) <= trial[0] < np.inf:
             beta, step, (loglik, gradient, information) = beta + step, 0 * step, trial
-            _, covariance, singular = dposv(information, identity)
+            covariance, singular = _invert(information)
         else:
             step = step / 2
     _refuse_separation(x, sets, names)
@@ -100,8 +99,8 @@ def _refuse_separation(x: Floats, sets: RiskSets, names: list[str]) -> None:
 
 def _likelihood(x: Floats, sets: RiskSets, beta: Floats) -> tuple[float, Floats, Floats]:
     """The log partial likelihood, its gradient and the information matrix."""
-    hazard = beta @ x
-    observed = _cap(hazard, sets.timeline.start, sets.timeline.stop, sets.bounds)
+    hazard = np.zeros(x.shape[1])
+    observed = _scores(x, beta, hazard, sets.timeline.start, sets.timeline.stop, sets.bounds)
     np.exp(hazard, out=hazard)
     denominators, gradient, information = _efron(
         x, hazard, sets.timeline.start, sets.timeline.stop, sets.bounds
@@ -173,8 +172,38 @@ def _centre(column: Floats, order: Integers, edges: Integers, target: Floats) ->
 
 
 @kernel
-def _cap(score: Floats, start: Integers, stop: Integers, bounds: Integers) -> float:
-    """Lower each stratum's scores to a top of 0, so that none overflows; sum those of events."""
+def _invert(matrix: Floats) -> tuple[Floats, bool]:
+    """A symmetric matrix's inverse, and whether it fell short of being positive definite.
+
+    On a busy machine, LAPACK's threads take far longer to start than this takes to finish.
+    """
+    result = matrix.copy()
+    for k in range(len(result)):
+        row, pivot = result[k], result[k, k]
+        if not 0 < pivot < np.inf:
+            return result, True
+        row[k] = 1
+        for m in range(len(row)):
+            row[m] /= pivot
+        for j in range(len(result)):
+            if j != k:
+                factor, result[j, k] = result[j, k], 0
+                for m in range(len(row)):
+                    result[j, m] -= factor * row[m]
+    return result, False
+
+
+@kernel
+def _scores(
+    x: Floats, beta: Floats, score: Floats, start: Integers, stop: Integers, bounds: Integers
+) -> float:
+    """Add `beta @ x` to `score`, less each stratum's top against overflow; sum those of events."""
+    for first in range(0, len(score), 4 * BLOCK):
+        block = score[first : first + 4 * BLOCK]
+        for j in range(len(beta)):
+            coefficient, column = beta[j], x[j][first:]
+            for i in range(len(block)):
+                block[i] += coefficient * column[i]
     observed = 0.0
     for s in range(len(bounds) - 1):
         part = score[stop[bounds[s] - 1] if s else 0 : stop[bounds[s + 1] - 1]]
