@@ -10,10 +10,12 @@ from prodromal.stats.decisions import Decision, decision_curves
 from prodromal.stats.errors import NoComparablePairsError, NotEstimableError
 from prodromal.stats.horizon import observed_risk
 from prodromal.stats.multiplicity import holm
+from prodromal.stats.pooling import Coefficients, Pooled, Significance, pool
 
 __all__ = [
     "Accuracy",
     "Calibration",
+    "Coefficients",
     "Comparison",
     "Concordance",
     "Decision",
@@ -22,7 +24,9 @@ __all__ = [
     "NoComparablePairsError",
     "NotEstimableError",
     "Paired",
+    "Pooled",
     "RiskGroup",
+    "Significance",
     "SurvivalCurve",
     "brier_score",
     "calibrate",
@@ -35,6 +39,7 @@ __all__ = [
     "kaplan_meier",
     "log_rank",
     "observed_risk",
+    "pool",
     "time_dependent_auc",
     "uno_c",
 ]

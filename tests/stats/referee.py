@@ -40,3 +40,23 @@ def random_cohort(seed):
     risk = random.integers(random.choice([1, 4, 10**6]), size=rows) - 1.5
     time[0], event[0], time[1] = 0, True, time.max() + 1
     return time, event, risk
+
+
+def simulated(seed, rows, *, tied=True, deaths=True):
+    """Times, statuses and each person's true risk by time 5."""
+    random = np.random.default_rng(seed)
+    hazard, dying = 0.08 * np.exp(random.normal(size=rows)), 0.05 * deaths
+    end, lost = random.exponential(1 / (hazard + dying)), random.uniform(0, 12, rows)
+    if tied:
+        end, lost = np.ceil(end), np.ceil(lost)
+    cause = np.where(random.random(rows) < hazard / (hazard + dying), 1, 2)
+    truth = hazard / (hazard + dying) * (1 - np.exp(-5 * (hazard + dying)))
+    return np.minimum(end, lost), np.where(end <= lost, cause, 0), truth
+
+
+def aalen_johansen(time, status, horizon):
+    risk, free = 0, 1
+    for now in np.unique(time[time <= horizon]):
+        risk += free * np.sum(status[time == now] == 1) / np.sum(time >= now)
+        free *= 1 - np.sum(status[time == now] > 0) / np.sum(time >= now)
+    return risk

@@ -16,7 +16,7 @@ from prodromal.stats import (
 )
 from prodromal.stats.bootstrap import draw_counts, random_streams
 from prodromal.stats.timeline import sort_follow_up
-from tests.stats.referee import uncensored_before
+from tests.stats.referee import aalen_johansen, simulated, uncensored_before
 
 # At horizon 4.5 the censoring at 2 has made G = 4/5, so the weights are 1, 0, 5/4, 5/4, 5/4, 5/4.
 # The first and fourth are cases; the third, who died, is a control like the last two.
@@ -124,26 +124,6 @@ def test_a_horizon_before_any_event_has_no_auc():
 
 def test_rounding_does_not_move_an_event_past_the_horizon():
     assert observed_risk([0.1 + 0.2, 1], [1, 0], 0.3) == 0.5
-
-
-def simulated(seed, rows, *, tied=True, deaths=True):
-    """Times, statuses and each person's true risk by time 5."""
-    random = np.random.default_rng(seed)
-    hazard, dying = 0.08 * np.exp(random.normal(size=rows)), 0.05 * deaths
-    end, lost = random.exponential(1 / (hazard + dying)), random.uniform(0, 12, rows)
-    if tied:
-        end, lost = np.ceil(end), np.ceil(lost)
-    cause = np.where(random.random(rows) < hazard / (hazard + dying), 1, 2)
-    truth = hazard / (hazard + dying) * (1 - np.exp(-5 * (hazard + dying)))
-    return np.minimum(end, lost), np.where(end <= lost, cause, 0), truth
-
-
-def aalen_johansen(time, status, horizon):
-    risk, free = 0, 1
-    for now in np.unique(time[time <= horizon]):
-        risk += free * np.sum(status[time == now] == 1) / np.sum(time >= now)
-        free *= 1 - np.sum(status[time == now] > 0) / np.sum(time >= now)
-    return risk
 
 
 @pytest.mark.parametrize("seed", range(6))

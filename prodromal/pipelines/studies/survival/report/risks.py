@@ -169,7 +169,8 @@ def _auc(evidence: Evidence, horizon: Horizon) -> str:
 def _calibration(evidence: Evidence, horizon: Horizon) -> str:
     key, results, model = horizon.key, evidence.results, _featured(evidence, horizon)[0]
     ratio, slope = (results.get(f"{key}.{m}.{model}") for m in ("observed_to_expected", "slope"))
-    text = f"{model} predicted {percent(results[f'{key}.expected.{model}'].estimate)} on average"
+    mean = percent(results[f"{key}.expected.{model}"].estimate)
+    text = f"Model {model} predicted {mean} on average"
     if ratio and not ratio.limits[0] <= 1 <= ratio.limits[1]:
         text += f", which is too {'low' if ratio.limits[0] > 1 else 'high'}"
     if not slope:
