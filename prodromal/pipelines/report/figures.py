@@ -1,6 +1,7 @@
 """The house style for figures, and the drawings that more than one study needs."""
 
 import io
+import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -154,6 +155,7 @@ def flow(steps: Sequence[tuple[str, float, float]], outcome: str) -> Canvas:
     draw_arrow((1.7, top + box / 2), (1.7, bottom - box / 2))
     for position, (criterion, excluded, _) in enumerate(criteria):
         middle = top + box / 2 + 0.1 + gap * (position + 0.5)
+        text = textwrap.fill(f"{shortened(criterion, 90)} (n\u00a0=\u00a0{count(excluded)})", 58)
         draw_arrow((1.7, middle), (3.1, middle))
-        draw_box(3.1, middle, 3.4, 0.3, f"{criterion} (n = {count(excluded)})")
+        draw_box(3.1, middle, 3.4, 0.34, text)
     return figure

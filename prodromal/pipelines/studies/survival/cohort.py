@@ -318,8 +318,8 @@ class Cohorts:
         try:
             if is_condition:
                 self._members(self._study.cohort).filter(expression).count("*").fetchall()
-            else:
-                self.evaluate(expression)
+            elif len(self.evaluate(expression)) != len(self.evaluate("1")):
+                raise InputError(f"{place} is {expression!r} but must give one value a person.")
         except duckdb.Error as error:
             column = re.search(r'Referenced column "([^"]+)" not found', str(error))
             known = self._usable | set(self._release.labels)

@@ -188,7 +188,7 @@ class OwnCohort:
         ):
             if name in names and kind not in kinds:
                 raise InputError(f"{self._place}: {name} has type {kind} but must be {what}.")
-        if name == "participant_id" or kind == "enum":
+        if name in ("participant_id", "event_diagnosis") or kind == "enum":
             return f"{column}::varchar"
         if name in _DATES:
             return f"{column}::date"

@@ -43,7 +43,7 @@ def from_warehouse(
         if not is_known or (members.is_category(name) and name not in scorer.pooling):
             raise InputError(
                 f"Model {scorer.name} needs {name}, which this warehouse lacks. Choose another "
-                "with --model, or ingest the table that holds it."
+                "with --model, ingest the table that holds it, or add it to your --cohort."
             )
     people = members.frame.with_columns(
         pl.col(name).cast(pl.String) for name in scorer.variables if name in scorer.pooling
@@ -101,7 +101,10 @@ def _column(name: str, scorer: Scorer, source: str) -> Column:
         if column.name == variable.column and column.type in ("number", "censored")
     }
     if name in scorer.pooling:
-        rules = Column(name, (), type="code", values=list(scorer.pooling[name]))
+        levels = list(scorer.pooling[name])
+        # A cell is read without its leading zeros, which a site's number may have.
+        unpadded = {level: [str(int(level))] for level in levels if level.isdecimal()}
+        rules = Column(name, (), type="code", values=levels, labels=unpadded)
     elif name in ("apoe4_carrier", "dyad_available"):
         rules = Column(name, (), values=[0, 1], labels={1: ["yes", "true"], 0: ["no", "false"]})
     elif name in ("age", "female", "education", "apoe4"):

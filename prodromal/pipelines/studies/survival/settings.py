@@ -63,7 +63,7 @@ class Validation(Settings):
     repeats: int = Field(default=20, ge=0, le=1000)
     min_events: int = Field(default=10, ge=2)
     refit_replicates: Annotated[int, Field(le=10_000), AfterValidator(_none_or_enough)] = 0
-    leave_out: list[str] = []
+    leave_out: list[Name] = []
     trees: int = Field(default=200, ge=10, le=5000)
 
 
@@ -160,6 +160,8 @@ class SurvivalStudy(Study):
         """A model inherits terms, strata and exemptions, but not how it is fitted."""
         model = self.models[name]
         base = self.recipe(model.extends) if model.extends else Recipe()
+        if model.learner == "forest":
+            base = Recipe(base.terms).adding(base.strata)
         recipe = base.adding(model.predictors)
         if model.formula is not None:
             recipe = recipe.with_formula(model.formula)
@@ -251,7 +253,7 @@ class SurvivalStudy(Study):
             raise ValueError(f"models.{name} has no predictors.")
         for term in model.exempt:
             _require(f"models.{name}.exempt", term, recipe.exemptible, "a predictor or term")
-        if model.learner == "forest" and (model.exempt or recipe.strata):
+        if model.learner == "forest" and (model.exempt or model.strata):
             raise ValueError(f"models.{name} is a forest, which has neither strata nor a penalty.")
         if idle := [term.text for term in recipe.terms if term.text in recipe.strata]:
             raise ValueError(f"models.{name} has {idle[0]} as both a predictor and a stratum.")

@@ -186,7 +186,11 @@ def _death(evidence: Evidence) -> str:
     cohort = evidence.study.cohort
     dating = "" if cohort.is_own else " An event is dated at the visit that found it."
     if not risks.death_competes(evidence):
-        return f"Death is treated as censoring.{dating}"
+        return (
+            "No competing death was modelled."
+            if cohort.is_own
+            else f"Death is treated as censoring.{dating}"
+        )
     text = "Death competes in the absolute risks, and is censoring everywhere else."
     if not cohort.is_own:
         days = "18 months" if cohort.death_days is None else f"{count(cohort.death_days)} days"
@@ -202,18 +206,23 @@ def _models(evidence: Evidence) -> str:
         f"We fitted elastic-net Cox models (L1 ratio {chosen.l1_ratio:g}, Breslow ties), choosing "
         f"the penalty from {penalties} by Harrell's C in {chosen.inner_folds} inner folds."
     ] * (len(forests) < len(study.models))
+    sharing: dict[str, list[str]] = {}
     for name in study.models:
         recipe = study.recipe(name)
-        if recipe.exempt:
-            sentences.append(f"{name} left {evidence.nouns([*recipe.exempt])} unpenalised.")
-        if recipe.strata:
-            strata = evidence.nouns([*recipe.strata])
-            sentences.append(f"{name} had a baseline hazard for each stratum of {strata}.")
-        if name in forests:
-            sentences.append(
-                f"{name} was scikit-survival's random survival forest of {count(chosen.trees)} "
-                "trees, which was not tuned."
-            )
+        remarks = {
+            f"left {evidence.nouns([*recipe.exempt])} unpenalised": recipe.exempt,
+            f"had a baseline hazard for each stratum of {evidence.nouns([*recipe.strata])}": (
+                recipe.strata
+            ),
+            f"used scikit-survival's random survival forest of {count(chosen.trees)} trees, "
+            "without tuning": name in forests,
+        }
+        for remark in (remark for remark, applies in remarks.items() if applies):
+            sharing.setdefault(remark, []).append(name)
+    sentences += [
+        f"Model{'s' * (len(names) > 1)} {listed(names)} {remark}."
+        for remark, names in sharing.items()
+    ]
     return " ".join(sentences)
 
 

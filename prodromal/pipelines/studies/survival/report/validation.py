@@ -161,8 +161,8 @@ def _refit(page: Page, evidence: Evidence) -> None:
         "Intervals with the models held fixed, and with everything refitted.",
         ["Measure", "Model", "Held fixed (95% CI)", "Refitted (95% CI)"],
         rows,
-        "Percentile intervals. A resample holds fewer distinct people than the cohort, so "
-        "refitted intervals lean a little towards worse performance.",
+        "Percentile intervals. Each resample has its own folds, so a refitted interval need not "
+        "be centred on the estimate, which comes from one split.",
         text_columns=2,
     )
     section = page.section("Results", "Refitting in every resample")
