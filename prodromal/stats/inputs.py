@@ -69,8 +69,11 @@ def competing_outcome(time: Column, status: Column) -> tuple[Floats, Integers]:
 def labels(name: str, values: Column, *, rows: int) -> tuple[list[object], Integers]:
     """The distinct labels of a text or numeric column, sorted, and each row's place among them."""
     array = _as_column(name, values, rows)
-    # Among text, NumPy would turn a NaN into the label "nan".
-    present = np.array([not _is_null(v) and v == v for v in np.asarray(values, dtype=object)])
+    if array.dtype.kind in "biuf":
+        present = ~np.isnan(array)
+    else:
+        # Among text, NumPy would turn a NaN into the label "nan".
+        present = np.array([not _is_null(v) and v == v for v in np.asarray(values, dtype=object)])
     if not present.all():
         _refuse(name, np.full(rows, np.nan), present, "a label")
     distinct, membership = np.unique(array, return_inverse=True)
