@@ -1,6 +1,7 @@
 """A user's own study file on a cohort with a planted truth."""
 
 import json
+import re
 
 import polars as pl
 import pytest
@@ -110,3 +111,47 @@ def test_one_model_and_no_contrast_is_a_study(planted, tmp_path):
     run = prodromal.run(study, warehouse=warehouse, out=tmp_path / "run", settings=settings)
     assert run.results.filter(key="harrell.only")["low"].item() > 0.5
     assert "Model only." in run.report.read_text(encoding="utf-8")
+
+
+def test_a_contrast_changes_only_what_it_names(planted, analyse):
+    changes = {
+        "models.base": {"predictors": ["age", "noise"], "indicators": False},
+        "models.marker.predictors": ["complete"],
+        "validation.repeats": 0,
+    }
+    results = analyse(*planted, changes).results
+    assert [term for _, term in results.members("coefficient.marker")] == [
+        "age",
+        "noise",
+        "complete",
+    ]
+    assert abs(results["harrell.marker-base"].estimate) < 0.03
+
+
+def test_the_audit_sees_that_the_reference_already_knows_who_was_measured(
+    planted_visits, planted, study
+):
+    twin = planted_visits.with_columns(
+        twin=pl.col("complete") + 0 * pl.col("noise"),
+        tiny=pl.when(pl.col("noise").is_not_null() | (pl.int_range(pl.len()) < 30)).then(
+            pl.col("complete") * 1e-6
+        ),
+    )
+    twin.write_csv(study.folder / "visits.csv")
+    study.ingest(study.folder / "visits.csv", source="visits")
+    audit = {"predictors": ["twin"], "reference": "base", "permutations": 0, "windows": []}
+    changes = {
+        "models.base.predictors": ["age", "noise"],
+        "audit.twin": audit,
+        "characteristics": ["tiny"],
+        "validation.repeats": 0,
+    }
+    run = prodromal.run(
+        planted[0], warehouse=study.warehouse, out=study.folder / "run", settings=changes
+    )
+    report, keys = run.report.read_text(), set(run.results["key"])
+    assert "already has an indicator for exactly these people" in report
+    assert "availability adds little" not in report
+    assert re.search(r"\(0\.00000\d\d+\)", report), "a small SD keeps its digits"
+    assert "cohort.characteristic.tiny.mean" in keys
+    assert "audit.twin.people.measured.characteristic.tiny.mean" not in keys, "a few would be left"

@@ -99,3 +99,13 @@ def test_broken_toml_is_reported_with_its_line(tmp_path):
     path.write_text('kind = "survival"\ntitle = unquoted\n')
     with pytest.raises(InputError, match=r"study\.toml.*line 2"):
         load(str(path), {})
+
+
+def test_too_few_permutations_to_reject_are_refused():
+    with pytest.raises(InputError, match="p can never reach"):
+        load("ecog-dyad", {"audit.ecog.permutations": 18})
+
+
+def test_a_protocols_description_goes_when_it_is_overridden():
+    study = load("ecog-dyad", {"cohort.paper": True})["default"]
+    assert study.protocols["paper"].description.startswith("This run sets cohort.paper itself")

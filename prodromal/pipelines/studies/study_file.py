@@ -58,10 +58,19 @@ def load(study: str, changes: Mapping[str, Any]) -> dict[str, Study]:
             f"{place}: protocol is {base.protocol!r} but must be {' or '.join(names)}."
             + near_matches(base.protocol, names)
         )
+    rewritten = {}
+    for name, protocol in base.protocols.items():
+        # The description would no longer be true.
+        keys = {key for key, _ in _dotted(changes)} & {key for key, _ in _dotted(protocol.settings)}
+        if keys:
+            rewritten[f"protocols.{name}.description"] = (
+                f"This run sets {', '.join(sorted(keys))} itself, under every protocol. The {name} "
+                "protocol's other settings apply as usual."
+            )
     studies = {}
     for name in (base.protocol, *names):
         own = dict(_dotted(base.protocols[name].settings)) if name in base.protocols else {}
-        changed = _changed(_changed(document, own), {**changes, "protocol": name})
+        changed = _changed(_changed(document, own), {**changes, **rewritten, "protocol": name})
         studies[name] = validate(changed, f"{place}, protocol {name}")
     return studies
 

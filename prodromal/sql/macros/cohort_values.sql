@@ -11,4 +11,5 @@ create macro cohort_values(cohort, wanted) as table
         from query_table(cohort) as members
     )
 
-    select * exclude (anchor_date) from nearest_measurements('cohort_windows', wanted);
+    select * exclude (anchor_date)
+    from nearest_measurements('cohort_windows', known_variables(wanted));

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from prodromal import models
-from prodromal.models.columns import Columns
+from prodromal.models.columns import Columns, gaps
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival import describe
 from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP, Cohort, Cohorts
@@ -118,6 +118,13 @@ def _decompose(results: Results, key: str, fitter: Fitter, settings: Audit) -> m
         found = replace(found, skipped={**found.skipped, "among_measured": str(reason)})
 
     describe.record_share(results, f"{key}.measured", found.measured)
+    if not found.measured.all() and any(
+        np.array_equal(
+            np.any([gaps(reference.data[name]) for name in names], axis=0), ~found.measured
+        )
+        for names in reference.design.indicators.values()
+    ):
+        results.add(f"{key}.availability_in_reference", 1)
     results.add(f"{key}.partly_measured", found.partly_measured, **cohort.size)
     for model, estimate in found.c.items():
         if not model.startswith("measured_"):

@@ -246,6 +246,7 @@ class Cohorts:
         """The people who pass screening, with their era and the variables anchored on demand."""
         screening = self._screening(settings)
         wanted = f"{literal(self._anchored)}::varchar[]"
+        present = [name for name in self._anchored if name in self._release.labels]
         values = "".join(
             f", any_value(value) filter (variable = {literal(name)}) as {identifier(name)}"
             for name in self._anchored
@@ -265,7 +266,7 @@ class Cohorts:
             )
             left join (
                 select participant_id {values}
-                from cohort_values('study_members', {wanted})
+                from cohort_values('study_members', {literal(present)}::varchar[])
                 group by participant_id
             ) using (participant_id)
         """)

@@ -1,5 +1,7 @@
 """Who is in the cohort: its flow, follow-up and characteristics."""
 
+from collections.abc import Collection
+
 import numpy as np
 import polars as pl
 
@@ -62,8 +64,10 @@ def describe_cohort(results: Results, cohort: Cohort, release: Release) -> None:
             results.add(f"cohort.{name}_year", date.year)
 
 
-def describe_people(results: Results, prefix: str, cohort: Cohort, names: list[str]) -> None:
-    """The size, follow-up and characteristics of a group."""
+def describe_people(
+    results: Results, prefix: str, cohort: Cohort, names: list[str], withheld: Collection[str] = ()
+) -> None:
+    """The size, follow-up and characteristics of a group; of `withheld` ones, only the count."""
     describe_size(results, prefix, cohort)
     record_median(results, f"{prefix}.follow_up_years.median", cohort.time / DAYS_PER_YEAR)
     for name in names:
@@ -71,7 +75,7 @@ def describe_people(results: Results, prefix: str, cohort: Cohort, names: list[s
         people = int(recorded.sum())
         results.add(f"{key}.recorded", people, n=len(recorded))
         results.add(f"{key}.missing_share", 1 - recorded.mean(), n=len(recorded))
-        if people < SMALLEST_GROUP:
+        if people < SMALLEST_GROUP or name in withheld:
             continue
         if cohort.is_category(name):
             for level, rows in cohort.levels(name).items():
@@ -92,7 +96,9 @@ def describe_by_availability(
         if rows.sum() < SMALLEST_GROUP:
             raise NotEstimableError(f"Fewer than {SMALLEST_GROUP} people were {side}.")
         others = [name for name in names if name not in block]
-        describe_people(results, f"{prefix}.{side}", cohort.subset(rows), others)
+        # This side's mean and the cohort's would give away that of a few people on the other side.
+        withheld = [n for n in others if 0 < cohort.recorded(n)[~rows].sum() < SMALLEST_GROUP]
+        describe_people(results, f"{prefix}.{side}", cohort.subset(rows), others, withheld)
 
 
 def record_share(results: Results, key: str, flags: Flags) -> None:

@@ -6,7 +6,7 @@
 from dataclasses import replace
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
 from prodromal.errors import near_matches
 from prodromal.pipelines.studies.settings import Name, Settings, Study
@@ -23,6 +23,8 @@ Folds = Annotated[int, Field(ge=2, le=100)]
 Imputations = Annotated[int, Field(ge=0, le=200)]
 Penalty = Annotated[float, Field(gt=0)]
 
+FEWEST_PERMUTATIONS = 19
+
 
 class Model(Settings):
     label: str = ""
@@ -32,7 +34,7 @@ class Model(Settings):
     strata: list[str] = []
     exempt: list[str] = []
     learner: Learner = "cox"
-    indicators: bool = True
+    indicators: bool | None = None
     imputations: Imputations | None = None
     sensitivity_only: bool = False
 
@@ -92,6 +94,16 @@ class Audit(Settings):
     windows: list[WindowDays] = Field(default=[30, 90, 365], max_length=20)
     negligible: float = Field(default=0.01, gt=0, lt=0.5)
     measured_first: bool = True
+
+    @field_validator("permutations")
+    @classmethod
+    def _can_reject(cls, permutations: int) -> int:
+        if 0 < permutations < FEWEST_PERMUTATIONS:
+            raise ValueError(
+                f"with {permutations}, p can never reach 0.05. Give {FEWEST_PERMUTATIONS} or "
+                "more, or 0 to leave the test out."
+            )
+        return permutations
 
 
 class RiskGroups(Settings):
@@ -157,7 +169,7 @@ class SurvivalStudy(Study):
         return self.recipe(name).predictors
 
     def recipe(self, name: str) -> Recipe:
-        """A model inherits terms, strata and exemptions, but not how it is fitted."""
+        """A model inherits all but its learner, so that a contrast changes only what it names."""
         model = self.models[name]
         base = self.recipe(model.extends) if model.extends else Recipe()
         if model.learner == "forest":
@@ -165,16 +177,23 @@ class SurvivalStudy(Study):
         recipe = base.adding(model.predictors)
         if model.formula is not None:
             recipe = recipe.with_formula(model.formula)
-        imputations = self.missing.imputations if model.imputations is None else model.imputations
+        imputations = self._inherited(name, "imputations", self.missing.imputations)
         inherited = [name for name in base.exempt if name in recipe.exemptible]
         return replace(
             recipe,
             strata=tuple(distinct([*base.strata, *model.strata])),
             exempt=tuple(distinct([*inherited, *model.exempt])),
-            indicators=model.indicators and not imputations,
+            indicators=bool(self._inherited(name, "indicators", True)) and not imputations,
             imputations=imputations,
             learner=model.learner,
         )
+
+    def _inherited(self, name: str | None, key: str, default: int) -> int:
+        """A model's own setting, or else that of the model that it extends."""
+        if name is None:
+            return default
+        own: int | None = getattr(self.models[name], key)
+        return self._inherited(self.models[name].extends, key, default) if own is None else own
 
     def contrast_adding(self, audit: Audit) -> str | None:
         """The first contrast that adds all of an audit's predictors."""

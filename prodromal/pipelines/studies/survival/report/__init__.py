@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from prodromal.pipelines.report.numbers import count, listed, number, with_ci
+from prodromal.pipelines.report.numbers import Result, count, listed, number, with_ci
 from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.studies import provenance
 from prodromal.pipelines.studies.release import Release
@@ -76,10 +76,14 @@ def _findings(page: Page, evidence: Evidence) -> None:
     for contrast in study.contrasts[:1]:
         for name in evidence.other_protocols:
             if gain := results.get(f"protocol.{name}.harrell.{contrast}"):
-                text = f"{versus(contrast)} was {with_ci(gain)} in {count(gain.n)} participants."
+                text = f"{_gain(contrast, gain)} in {count(gain.n)} participants."
                 page.findings.append((f"Under the {name} protocol,", text))
         if gain := evidence.published(f"harrell.{contrast}"):
-            page.findings.append(("As published,", f"{versus(contrast)} was {with_ci(gain)}."))
+            page.findings.append(("As published,", f"{_gain(contrast, gain)}."))
+
+
+def _gain(contrast: str, gain: Result) -> str:
+    return f"the difference in Harrell's C for {versus(contrast)} was {with_ci(gain)}"
 
 
 def _contrast(evidence: Evidence, contrast: str) -> tuple[str, str]:
@@ -105,6 +109,10 @@ def _cautions(page: Page, evidence: Evidence) -> None:
             f"Nobody in this cohort has {evidence.nouns(absent)}, so the models leave "
             f"{'them' if len(absent) > 1 else 'it'} out and are not the models that were planned."
         )
+    for contrast in study.contrasts[:1]:
+        if contrast not in evidence.contrasts:
+            reason = results.reason(*(f"model.{name}" for name in sides(contrast)))
+            page.cautions.append(f"The primary contrast, {versus(contrast)}, is missing. {reason}")
     thin = [
         name
         for name in evidence.fitted_cox

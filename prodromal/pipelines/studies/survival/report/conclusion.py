@@ -7,6 +7,10 @@ from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.report.evidence import capitalised
 
 LEVEL = 0.05
+_ALREADY_KNOWN = (
+    "The reference model already has an indicator for exactly these people, so this audit cannot "
+    "tell what availability adds."
+)
 
 
 class Conclusion(NamedTuple):
@@ -61,9 +65,13 @@ def conclude(results: Results, key: str, block: str, negligible: float) -> Concl
     else:
         headline = f"{capitalised(values)}."
 
+    if f"{key}.availability_in_reference" in results:
+        on_availability = _ALREADY_KNOWN
+    else:
+        on_availability = _availability(availability, splits, negligible) if availability else ""
     sentences = [
         _who_was_measured(results, key),
-        _availability(availability, splits, negligible) if availability else "",
+        on_availability,
         ("Beyond availability, the" if availability else "The")
         + f" values changed C by {with_ci(beyond)}"
         + (
@@ -79,6 +87,10 @@ def conclude(results: Results, key: str, block: str, negligible: float) -> Concl
         else "Everyone was measured. The values changed C by "
     ) + with_ci(beyond)
     summary += f"; permutation {p_phrase(test.estimate)}." if test else "."
+    if test and detected and beyond.limits[0] <= 0:
+        summary += f" They beat shuffled values, but {_reservation(informative)}."
+    if on_availability == _ALREADY_KNOWN:
+        summary += f" {_ALREADY_KNOWN}"
     return Conclusion(headline, summary, " ".join(filter(None, sentences)))
 
 
@@ -94,7 +106,7 @@ def _availability(gain: Result, splits: Result | None, negligible: float) -> str
     if min(lows) > 0:
         meaning = "That gain reflects how the data were collected, and may not hold elsewhere."
     elif max(highs) < negligible:
-        meaning = "So availability adds little or nothing."
+        meaning = "So availability adds little or nothing to what the reference model has."
     else:
         meaning = "So we cannot tell whether availability matters."
     others = f", and by a median of {number(splits.estimate)} on other splits" if splits else ""
@@ -111,5 +123,8 @@ def _test(test: Result | None, beyond: Result, informative: bool) -> str:
         return f"The observed values did not clearly beat shuffled ones ({p}){clash}."
     if clear:
         return f"The observed values beat shuffled ones ({p})."
-    but = "the size of the gain in C is uncertain" if informative else "C did not rise"
-    return f"The observed values beat shuffled ones ({p}), but {but}."
+    return f"The observed values beat shuffled ones ({p}), but {_reservation(informative)}."
+
+
+def _reservation(informative: bool) -> str:
+    return "the size of the gain in C is uncertain" if informative else "C did not rise"

@@ -132,9 +132,15 @@ class Evidence:
         model, reference = (self.used(self.study.predictors(name)) for name in names)
         added = [self.noun(name) for name in model if name not in reference]
         fitting = {(r.learner, r.strata, r.imputations) for r in map(self.study.recipe, names)}
-        if not added or not before <= after or len(fitting) > 1 or not before:
+        gaps = {
+            t.removesuffix(INDICATOR_SUFFIX) for t in after - before if t.endswith(INDICATOR_SUFFIX)
+        }
+        # A new indicator for one of the reference's own predictors is not the added one's doing.
+        shared = self.study.missing.shared
+        others = any({*shared.get(name, [name])} <= {*reference} for name in gaps)
+        if not added or not before <= after or len(fitting) > 1 or not before or others:
             return f"moving from {names[1]} to {names[0]}"
-        if indicators and any(term.endswith(INDICATOR_SUFFIX) for term in after - before):
+        if indicators and gaps:
             added.append("its availability" if len(added) == 1 else "their availability")
         # Two contrasts that add the same predictors are told apart by what they add them to.
         pairs = [map(set, map(self.study.predictors, sides(other))) for other in self.contrasts]

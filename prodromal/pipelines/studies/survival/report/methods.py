@@ -23,7 +23,7 @@ def methods(page: Page, evidence: Evidence) -> None:
     section.say(*estimates.methods(evidence))
     section.say(*risks.methods(evidence))
     section.say(*measured.methods(evidence), *validation.methods(evidence))
-    if repeats := study.validation.repeats:
+    if (repeats := study.validation.repeats) and evidence.results.members("stability"):
         section.say(
             f"The cross-validation was repeated on {count(repeats)} other splits into folds. We "
             "call a contrast, or the gain from availability, clear only if its interval excludes "
@@ -154,7 +154,7 @@ def _timing(evidence: Evidence) -> str:
         )
     return (
         f"Each predictor was {nearest}, chosen without regard to the outcome. Follow-up started "
-        "when that window closed (the landmark)."
+        "when that window closed (the landmark), which is also when age was taken."
     )
 
 
@@ -306,6 +306,7 @@ def _audit(evidence: Evidence, name: str) -> str:
             f"not explain was shuffled among those people {count(shuffles)} times, and the whole "
             "nested cross-validation was rerun each time. Its statistic is the held-out score: "
             "how far the values' part of the predicted log hazard at each held-out event exceeds "
-            "that of the others at risk, summed over events. Its p-value is one-sided."
+            "that of the others at risk, summed over events. Its p-value is one-sided, and "
+            "can be no smaller than one over the number of shuffles plus one."
         )
     return text

@@ -1,5 +1,6 @@
 """The report's account of who was studied."""
 
+import math
 from functools import partial
 
 from prodromal.pipelines.report import figures
@@ -114,7 +115,10 @@ def summaries(evidence: Evidence, key: str, variable: str) -> dict[str, str]:
     results, name = evidence.results, evidence.term(variable)
     if mean := results.get(f"{key}.mean"):
         sd = results[f"{key}.sd"].estimate
-        digits = 0 if sd >= 100 else 1 if sd >= 1 else 2 if sd >= 0.1 else 4
+        # The SD gets at least two significant digits, whatever the unit.
+        digits = (
+            0 if sd >= 100 else max(1, 1 - math.floor(math.log10(sd or abs(mean.estimate) or 1)))
+        )
         return {evidence.label(variable): f"{number(mean.estimate, digits)} ({number(sd, digits)})"}
     counted = {key: name} if f"{key}.count" in results else {}
     counted |= {at: f"{name}: {level}" for at, level in results.members(f"{key}.level")}
