@@ -68,7 +68,7 @@ def test_changed_predictions_models_and_keys_are_found(copy):
     predictions.write_parquet(copy / "predictions.parquet")
     (copy / "models/base.json").unlink()
     results = copy / "results.csv"
-    results.write_text(results.read_text().replace("uno.base,", "uno.other,"))
+    results.write_text(results.read_text().replace("\nuno.base,", "\nuno.other,"))
     assert prodromal.reproduce(copy).differences == [
         "uno.other is only in the run.",
         "uno.base is only in the rerun.",

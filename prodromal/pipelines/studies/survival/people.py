@@ -64,7 +64,8 @@ def from_warehouse(
         .alias("follow_up")
     )
     known = [] if study.cohort.is_own else [follow_up]
-    return people.select("participant_id", "landmark_date", *known, *scorer.variables)
+    dated = [] if release.nominal_dates else ["landmark_date"]
+    return people.select("participant_id", *dated, *known, *scorer.variables)
 
 
 def from_file(
@@ -73,7 +74,9 @@ def from_file(
     """A file's rows, checked as an ingest from `source` would, and whether they are simulated."""
     file = SourceFile(path.name, "", path.suffix[1:].lower(), rename=dict(rename))
     if not path.is_file() or file.format not in FORMATS:
-        raise InputError(f"--data is {path} but must be a file of type {', '.join(FORMATS)}.")
+        raise InputError(
+            f"--data is {path} but must be an existing file of type {', '.join(FORMATS)}."
+        )
     visits = load_source("visits")
     (contract,) = visits.contracts.values()
     columns = (contract.columns[0], *(_column(name, scorer, source) for name in scorer.variables))
