@@ -1,7 +1,7 @@
 """Every survival benchmark: python -m benchmarks.survival"""
 
-from benchmarks import concordance, cox
+from benchmarks import accuracy, concordance, cox, hazard_ratios
 
 if __name__ == "__main__":
-    concordance.main()
-    cox.main()
+    for benchmark in (concordance, cox, hazard_ratios, accuracy):
+        benchmark.main()

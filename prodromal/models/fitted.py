@@ -29,6 +29,7 @@ from prodromal.models.incidence import (
 )
 from prodromal.models.sample import Sample
 from prodromal.models.scaling import standardise
+from prodromal.models.shrinkage import unshrunk
 from prodromal.models.tuning import Prepared, TunedFit, tune
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags, Floats
@@ -153,12 +154,15 @@ def assemble(
     """Add the hazard of death and the baselines to a training set's tuned fit."""
     design, final, rows = sample.design, prepared[-1], np.flatnonzero(tuning.masks[-1])
     time, causes = sample.causes()
-    coefficients, notes = [fit.coefficients], []
-    if sample.competing is not None:
+    l1_ratio = float(settings.l1_ratio)
+    if sample.competing is None:
+        coefficients, notes = [unshrunk(fit, prepared, tuning, l1_ratio)], []
+    else:
         # Those who die are followed until then, so the event's own hazard is fitted again too.
         def refit(cause: Flags) -> Floats:
             problem = lay_out(stratify(time, cause, sample.strata), tuning.masks)
-            return tune(prepared, problem, settings.grid, settings.l1_ratio).coefficients
+            tuned = tune(prepared, problem, settings.grid, l1_ratio)
+            return unshrunk(tuned, prepared, problem, l1_ratio)
 
         enough = causes[1][rows].sum() >= MIN_DEATHS
         coefficients = [refit(causes[0]), refit(causes[1]) if enough else np.zeros(len(final.raw))]
@@ -192,7 +196,7 @@ def assemble(
         scales=scales,
         coefficients=fit.coefficients.tolist(),
         penalty=fit.penalty,
-        l1_ratio=float(settings.l1_ratio),
+        l1_ratio=l1_ratio,
         offsets=offsets,
         causes=[cause.tolist() for cause in coefficients],
         baselines=baselines,

@@ -142,3 +142,16 @@ def test_a_stratum_without_events_has_no_risk_and_ranks_last():
     result = nested_cv(data, time, event, Design(["age"], strata=["spared"]), horizons=[6])
     assert ((result.absolute[6] == 0) == data["spared"]).all()
     assert result.risk[data["spared"]].max() < result.risk[~data["spared"]].min()
+
+
+def test_a_strong_penalty_does_not_flatten_absolute_risks():
+    random = np.random.default_rng(0)
+    x = random.normal(size=4000)
+    onset = random.exponential(20 * np.exp(-0.9 * x))
+    model = fit_pipeline(
+        {"x": x}, onset.clip(max=10), onset < 10, Design(["x"]), CVSettings(penalties=[0.1])
+    )
+    assert model.coefficients[0] < 0.7
+    points = np.array([-1.5, 0, 1.5])
+    truth = 1 - np.exp(-5 * np.exp(0.9 * points) / 20)
+    assert model.absolute_risks({"x": points}, [5]).absolute[5] == pytest.approx(truth, abs=0.025)

@@ -116,6 +116,8 @@ def methods(evidence: Evidence) -> list[str]:
     return [
         f"Held-out absolute risks were assessed at {when}"
         + (", with death as a competing event." if competing else ", with no competing event."),
+        "They came from Breslow's baseline hazards, after each Cox model's coefficients had been "
+        "multiplied by their calibration slope in the inner folds, where that undid shrinkage.",
         "The Brier score and the cumulative/dynamic AUC were weighted by the inverse chance of "
         "being still uncensored, from one reverse Kaplan-Meier curve, which assumes that censoring "
         "does not depend on the predictors.",
