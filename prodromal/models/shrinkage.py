@@ -37,7 +37,7 @@ def unshrunk(
 ) -> Floats:
     """The coefficients times the calibration slope that the inner folds measure on held-out rows.
 
-    The factor is at least 1, and at most the slope on the training rows, which is 1 with no penalty.
+    The factor is at least 1, and at most the slope on the training rows (1 with no penalty).
     """
     held_out, timelines = [np.empty(0)], []
     for (training, scored), terms in zip(tuning.inner, prepared, strict=False):
