@@ -133,7 +133,7 @@ class FittedPipeline:
                 continue
             rows, baseline = names == name, self.baselines[name]
             risks[0, rows] += self.offsets[name]
-            where = f" in one of the strata of {strata}" if strata else ""
+            where = f" in the stratum {name}; a model without strata may reach it" if strata else ""
             skipped |= beyond_follow_up(horizons, baseline.follow_up, where)
             if horizons:
                 absolute[:, rows] = baseline.incidence(risks[1:, rows], np.array(horizons))

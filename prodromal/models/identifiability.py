@@ -55,7 +55,7 @@ def refuse_separation(x: Floats, timeline: Timeline, names: list[str]) -> None:
         direction = found.x[: len(x)] - found.x[len(x) :]
         raise NotEstimableError(
             f"No finite estimate exists: the events are perfectly separated by "
-            f"{_involved(direction, names)}. Use a penalty above 0."
+            f"{_involved(direction, names)}. Drop it, or use a penalty above 0."
         )
 
 

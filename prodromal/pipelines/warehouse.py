@@ -101,8 +101,27 @@ class Warehouse:
         (spill,) = connection.sql("select current_setting('temp_directory')").fetchall()[0]
         if spill.startswith(str(database.parent)):
             # By default large queries spill beside the database, where analysts cannot write.
-            elsewhere = Path(tempfile.gettempdir()) / f"prodromal-{uuid.uuid4().hex}"
-            connection.execute(f"set temp_directory = {literal(str(elsewhere))}")
+            connection.execute(f"set temp_directory = {literal(_spill_folder())}")
+        return connection
+
+    def confine(
+        self, release: str | None = None, threads: int | None = None
+    ) -> duckdb.DuckDBPyConnection:
+        """A connection for SQL out of a study file: it can read one release, and no other file.
+
+        It has an engine of its own, since settings would reach the process's other connections.
+        """
+        database = self.releases_folder / self.release(release).id / DATABASE
+        connection = duckdb.connect()
+        connection.execute(f"""
+            attach {literal(str(database))} as warehouse (read_only);
+            use warehouse;
+            set temp_directory = {literal(_spill_folder())};
+            {f"set threads = {threads};" if threads else ""}
+            set python_enable_replacements = false;
+            set enable_external_access = false;
+            set lock_configuration = true;
+        """)
         return connection
 
     def stored(self, file: SourceFile) -> Path:
@@ -132,6 +151,10 @@ class Warehouse:
 
     def _manifest(self, release_id: str) -> Manifest:
         return Manifest.read(self.releases_folder / release_id / MANIFEST)
+
+
+def _spill_folder() -> str:
+    return str(Path(tempfile.gettempdir()) / f"prodromal-{uuid.uuid4().hex}")
 
 
 def linked_release(link: Path) -> str | None:

@@ -9,7 +9,9 @@ from numpy.testing import assert_allclose
 from statsmodels.duration.hazard_regression import PHReg
 
 from prodromal.models.hazard_ratios import cox_regression, hazard_ratio
+from prodromal.models.incidence import breslow
 from prodromal.stats import NotEstimableError
+from prodromal.stats.inputs import outcome
 
 R = json.loads(Path(__file__).with_name("hazard_ratios.json").read_text())
 # The six rows of R survival's textbook example, whose likelihood is solved on paper.
@@ -148,3 +150,11 @@ def test_agrees_with_r_on_paquid(shared, case):
     smaller = cox_regression(data, time, data["status"] == 1, ["MMSE"], strata)
     for test in (fit.against(smaller), fit.likelihood_ratio([t for t in terms if t != "MMSE"])):
         assert_allclose(test[:3], r["likelihood_ratio"], rtol=1e-6)
+
+
+@pytest.mark.parametrize("kind", [int, bool])
+def test_breslows_risk_sets_give_the_textbook_likelihood_at_zero(kind):
+    time, event = outcome(TIME, np.array(EVENT, kind))
+    baseline = breslow(time, [event], np.zeros((1, len(time))))
+    events = np.array([event[time == at].sum() for at in baseline.times])
+    assert events @ np.log(baseline.hazards[0] / events) == pytest.approx(-4.564348, abs=1e-6)

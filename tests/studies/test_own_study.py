@@ -155,3 +155,43 @@ def test_the_audit_sees_that_the_reference_already_knows_who_was_measured(
     assert re.search(r"\(0\.00000\d\d+\)", report), "a small SD keeps its digits"
     assert "cohort.characteristic.tiny.mean" in keys
     assert "audit.twin.people.measured.characteristic.tiny.mean" not in keys, "a few would be left"
+
+
+@pytest.mark.parametrize(
+    "reaching",
+    ["read_text('{0}/note.txt')", "enable_logging(storage := 'file', storage_path := '{0}/log')"],
+)
+def test_a_studys_sql_reaches_no_file(planted, tmp_path, reaching):
+    (tmp_path / "note.txt").write_text("private")
+    query = f"from cu_cohort where (select count(*) from {reaching.format(tmp_path)}) >= 0"
+    with prodromal.connect(planted[1]) as users_own:
+        with pytest.raises(InputError, match=r"disabled|locked"):
+            prodromal.run(
+                planted[0],
+                warehouse=planted[1],
+                out=tmp_path / "run",
+                settings={"cohort.query": query},
+            )
+        assert len(users_own.sql(f"from read_text('{tmp_path}/note.txt')")) == 1
+    assert [entry.name for entry in tmp_path.iterdir()] == ["note.txt"]
+
+
+def test_the_report_owns_up_to_other_gaps_and_repeats_no_sql(planted, tmp_path):
+    changes = {
+        "cohort.query": "from cu_cohort where participant_id != 'PERSON7'",
+        "subgroups.few": "participant_id in ('PERSON8', 'PERSON9')",
+        "sensitivity.late.where": "event = 0 or time_days > 400",
+        "models.marker.predictors": ["signal", "noise"],
+        "audit.signal": {
+            "predictors": ["signal"],
+            "reference": "base",
+            "permutations": 0,
+            "windows": [],
+        },
+        "validation.repeats": 0,
+    }
+    run = prodromal.run(planted[0], warehouse=planted[1], out=tmp_path / "run", settings=changes)
+    report = run.report.read_text()
+    assert not re.search(r"PERSON\d", re.sub(r"base64,[^\"]+", "", report))
+    assert "who had that one measured could explain a gain" in report
+    assert "in a subset chosen by the outcome" in report

@@ -144,3 +144,15 @@ def test_a_shared_folder_scores_and_a_doctored_model_runs_nothing(ecog_run, simu
     with pytest.raises(InputError, match=r"without_indicators\.json cannot be used"):
         prodromal.predict(shared, warehouse=simulated)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_stratum_with_short_follow_up_costs_only_its_own_people_a_risk(simulated, tmp_path):
+    (tmp_path / "study.toml").write_text(
+        'kind = "survival"\ntitle = "Strata"\nvalidation = { replicates = 100, repeats = 0 }\n'
+        'models.M = { predictors = ["age"], strata = ["phase"] }'
+    )
+    run = prodromal.run(tmp_path / "study.toml", warehouse=simulated, out=tmp_path / "run")
+    (tmp_path / "people.csv").write_text("participant_id,age,phase\na,75,ADNI1\nb,75,ADNI4")
+    risks = prodromal.predict(run.folder, data=tmp_path / "people.csv", years=[5])["risk_5y"]
+    assert 0 < risks[0] < 1
+    assert risks[1] is None

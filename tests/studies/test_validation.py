@@ -16,6 +16,7 @@ from prodromal.models import Design, fit_predict
 from prodromal.pipelines.studies import study_file
 from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.survival.cohort import Cohorts
+from prodromal.pipelines.studies.survival.validation import _same_people
 
 QUIET = {"validation.repeats": 0, "risk_groups": {}, "schoenfeld.models": []}
 NUMBER = pl.col("participant_id").str.strip_prefix("PERSON").cast(int)
@@ -198,3 +199,22 @@ def test_simulated_and_real_warehouses_are_never_mixed(planted, simulated, tmp_p
     changes = {"external.b.warehouse": str(simulated)}
     with pytest.raises(InputError, match="cannot mix simulated and real"):
         prodromal.run(planted[0], warehouse=planted[1], out=tmp_path / "run", settings=changes)
+
+
+def test_without_real_dates_people_are_told_apart_by_their_age_at_the_first_visit():
+    def same(people, sex_differs, age_differs):
+        number = pl.int_range(people)
+        shared = pl.select(
+            participant_id=number,
+            female=number % 2,
+            female_right=(number + sex_differs(number)) % 2,
+            birth_day=0,
+            birth_day_right=-9000,
+            days_old_at_first_visit=25_000 + number,
+            days_old_at_first_visit_right=25_001 + number + 400 * age_differs(number),
+        )
+        return _same_people(shared, nominal_dates=True).to_list()
+
+    assert same(4, lambda n: n == 0, lambda n: n == 1) == [2, 3]
+    assert same(40, lambda n: n // 2 % 2, lambda n: n >= 0) == [], "unrelated cohorts"
+    assert len(same(40, lambda n: n < 0, lambda n: n >= 0)) == 40, "one cohort, cut differently"

@@ -64,7 +64,7 @@ def predict(
         store = Warehouse(warehouse)
         if warehouse is None and not store.path.exists():
             store = Warehouse(manifest["warehouse"])
-        with store.connect(release) as connection:
+        with store.confine(release) as connection:
             described = describe_release(connection)
             logger.info("Reading release %s of %s", described.id, store.path)
             people = from_warehouse(connection, described, study, scorer, cohort)

@@ -57,7 +57,7 @@ def reproduce(
     studies = [validate(document, str(folder / "manifest.json")) for document in documents]
     if warehouse is None and Path(manifest["warehouse"]).is_dir():
         warehouse = manifest["warehouse"]
-    with Warehouse(warehouse).connect(manifest["release"]) as connection:
+    with Warehouse(warehouse).confine(manifest["release"]) as connection:
         job = Job(connection, describe_release(connection), threads=None)
         again = job.analyse({study.protocol: study for study in studies})
     differences = [

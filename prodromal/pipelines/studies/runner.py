@@ -59,10 +59,8 @@ def run(
     protocol = next(iter(protocols))
     chosen = protocols[protocol] = _pinned(protocols[protocol])
     store, folder = Warehouse(warehouse), Path(out).expanduser().resolve()
-    with store.connect(release) as connection, new_run_folder(folder) as draft:
-        threads = jobs and min(jobs, os.cpu_count() or 1)
-        if threads:
-            connection.execute(f"set threads = {threads}")
+    threads = jobs and min(jobs, os.cpu_count() or 1)
+    with store.confine(release, threads) as connection, new_run_folder(folder) as draft:
         job = Job(connection, describe_release(connection), threads)
         analysis = job.analyse(protocols)
         with job.stage("report", "Writing the report"):

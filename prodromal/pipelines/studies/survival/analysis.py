@@ -80,6 +80,10 @@ def _among_measured(results: Results, name: str, fitter: Fitter) -> None:
         subset.require_events()
         fits = main_models(results, f"{key}.", subset, among)
         count_events_per_term(results, f"{key}.", subset, list(fits), among)
+        after, before = (study.recipe(model).variables for model in sides(contrast))
+        added = (variable for variable in after if variable not in before)
+        if any(0 < subset.cohort.recorded(v).sum() < measured.sum() for v in added):
+            results.add(f"{key}.other_gaps", 1)
         if study.validation.repeats and set(sides(contrast)) <= set(fits):
             model, reference = (
                 subset.c_on_other_splits(subset.model_inputs(name)) for name in sides(contrast)

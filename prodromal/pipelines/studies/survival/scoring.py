@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from prodromal.errors import InputError, near_matches
 from prodromal.models import FittedPipeline
-from prodromal.models.columns import Columns
+from prodromal.models.columns import Columns, take
 from prodromal.models.design import Learnt
 from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, Pooling, model_columns
 from prodromal.pipelines.studies.survival.recipe import distinct
@@ -71,7 +71,7 @@ class Scorer:
 
     def horizons(self, years: Sequence[float] | None) -> list[float]:
         """The years asked for, or else those of the study that the model's follow-up reaches."""
-        longest = min(baseline.follow_up for baseline in self.model.baselines.values())
+        longest = max(baseline.follow_up for baseline in self.model.baselines.values())
         reach = math.floor(10 * longest / DAYS_PER_YEAR) / 10
         stated = self.study.risks.horizons_years
         usual = stated or DEFAULT_YEARS
@@ -92,18 +92,30 @@ class Scorer:
     def score(self, people: pl.DataFrame, years: list[float]) -> pl.DataFrame:
         """`people`'s other columns, then their risks and what to know about their values."""
         columns = model_columns(people, self.model.design.columns, self.pooling)
-        try:
-            found = self.model.absolute_risks(columns, [year * DAYS_PER_YEAR for year in years])
-        except NotEstimableError as reason:
-            raise InputError(f"Model {self.name} cannot score these people. {reason}") from None
-        risks = {f"risk_{year:g}y": found.absolute[year * DAYS_PER_YEAR] for year in years}
+        risks = {f"risk_{year:g}y": np.full(people.height, np.nan) for year in years}
+        days, notes = [year * DAYS_PER_YEAR for year in years], []
+        # Stratum by stratum, so that one with short follow-up costs only its own people a risk.
+        strata = self.model.design.stratum_names(columns)
+        for stratum in np.unique(strata):
+            rows = strata == stratum
+            try:
+                found = self.model.absolute_risks(take(columns, rows), days)
+            except NotEstimableError as reason:
+                raise InputError(f"Model {self.name} cannot score these people. {reason}") from None
+            notes += found.notes
+            for (name, risk), horizon in zip(risks.items(), days, strict=True):
+                risk[rows] = found.absolute.get(horizon, np.nan)
+                if horizon in found.skipped:
+                    notes.append(
+                        f"{name} is empty for {rows.sum():,} people. {found.skipped[horizon]}"
+                    )
         filled = [name for name in self.variables if name not in self.model.strata]
         imputed = {name: people[name].is_null().to_numpy() for name in filled}
         unusual = self._unusual(columns)
-        self._explain(people.height, found.notes, imputed, unusual)
+        self._explain(people.height, distinct(notes), imputed, unusual)
         return people.drop(self.variables).with_columns(
             pl.lit(self.name + " with indicators" * bool(self.model.indicators)).alias("model"),
-            *(pl.Series(name, risk) for name, risk in risks.items()),
+            *(pl.Series(name, risk, nan_to_null=True) for name, risk in risks.items()),
             _names_by_row(imputed).alias("imputed"),
             _names_by_row(unusual).alias("unusual"),
         )

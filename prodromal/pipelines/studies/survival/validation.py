@@ -30,6 +30,14 @@ from prodromal.stats.inputs import Flags, Integers
 
 MAX_NUMERIC_LEVELS = 10
 NOT_RECORDED = "not recorded"
+MIN_COMMON_IDS = 20
+COMMON_IDS_AGREEMENT = 0.95
+_TRAITS = """
+    select participant_id, female, birth_date - date '1970-01-01' as birth_day,
+        min(date) - birth_date as days_old_at_first_visit
+    from participants left join visits using (participant_id)
+    group by participant_id, female, birth_date
+"""
 
 
 class Plan(NamedTuple):
@@ -134,16 +142,32 @@ def _leave_out(
                 _judge_group(results, at, group, fits, rows[grouped])
 
 
+def _same_people(shared: pl.DataFrame, nominal_dates: bool) -> pl.Series:
+    """Which ids in two warehouses are one person. Unrelated cohorts often both start at 1."""
+
+    def agree(trait: str, within: float = 0) -> pl.Expr:
+        return (pl.col(trait) - pl.col(f"{trait}_right")).abs() <= within
+
+    # Namesakes agree in sex about half the time. Where nearly all do, the ids are common to both.
+    sexes = shared.select(agree("female")).to_series().drop_nulls()
+    alike = shared.filter(agree("female").fill_null(True))
+    if len(sexes) >= MIN_COMMON_IDS and sexes.sum() >= COMMON_IDS_AGREEMENT * len(sexes):
+        return alike["participant_id"]
+    # A nominal date of birth says nothing about a person, but the age at the first visit does.
+    born = agree("days_old_at_first_visit", within=2) if nominal_dates else agree("birth_day")
+    return alike.filter(born.fill_null(True))["participant_id"]
+
+
 def _select_external(results: Results, name: str, fitter: Fitter, job: Job) -> Cohort:
     """The study's cohort in another warehouse, less anyone whom the models were fitted to."""
     study, key = fitter.study, f"external.{name}"
-    settings, traits = study.external[name], "select participant_id, female, birth_date"
+    settings = study.external[name]
     # Macros bind to their connection's catalog, so two releases must never share one.
     try:
-        with Warehouse(settings.warehouse).connect(settings.release) as connection:
+        with Warehouse(settings.warehouse).confine(settings.release) as connection:
             release = describe_release(connection)
             cohort = Cohorts(connection, release, study, _variables(study)).select()
-            theirs = connection.sql(f"{traits} from participants").pl()
+            theirs = connection.sql(_TRAITS).pl()
     except InputError as error:
         raise InputError(f"{key}: {error}") from None
     if release.simulated != job.release.simulated:
@@ -151,17 +175,13 @@ def _select_external(results: Results, name: str, fitter: Fitter, job: Job) -> C
             f"{key} holds {release.origin}, but the study runs on {job.release.origin}. One "
             "report cannot mix simulated and real data."
         )
-    ours = job.connection.sql(f"{traits} from participants").pl()
+    ours = job.connection.sql(_TRAITS).pl()
     shared = (
         ours.join(theirs, on="participant_id")
         .join(fitter.cohort.frame, on="participant_id", how="semi")
         .join(cohort.frame, on="participant_id", how="semi")
     )
-    # Unrelated cohorts often both number their people from 1.
-    differ = [
-        (pl.col(t) != pl.col(f"{t}_right")).fill_null(False) for t in ("female", "birth_date")
-    ]
-    same = shared.filter(~pl.any_horizontal(differ))["participant_id"]
+    same = _same_people(shared, release.nominal_dates or job.release.nominal_dates)
     results.add(f"{key}.eligible", cohort.size["n"], **cohort.size)
     results.add(f"{key}.in_both", len(same))
     results.add(f"{key}.same_id_only", shared.height - len(same))

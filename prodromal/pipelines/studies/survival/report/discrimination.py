@@ -1,5 +1,6 @@
 """The report's models, contrasts, sensitivity analyses and protocols."""
 
+import re
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from prodromal.pipelines.report.numbers import (
     with_ci,
 )
 from prodromal.pipelines.report.page import Figure, Page, Table
+from prodromal.pipelines.studies.survival.cohort import OUTCOME_COLUMNS
 from prodromal.pipelines.studies.survival.report.evidence import Evidence, capitalised, versus
 from prodromal.pipelines.studies.survival.report.multiplicity import multiplicity
 from prodromal.pipelines.studies.survival.settings import sides
@@ -74,7 +76,8 @@ def sensitivity(page: Page, evidence: Evidence) -> None:
     varied: list[Row] = []
     for name, settings in study.sensitivity.items():
         key, contrast = f"sensitivity.{name}", study.contrast_of(settings)
-        row = _row(settings.label or f"{name} ({versus(contrast)})", key, contrast, [key])
+        label = settings.label or f"{name} ({versus(contrast)}){_subset(settings.where)}"
+        row = _row(label, key, contrast, [key])
         (extra if settings.supplementary else rows).append(row)
         if row.difference in results and [contrast] == study.contrasts[:1]:
             varied.append(row)
@@ -95,6 +98,14 @@ def sensitivity(page: Page, evidence: Evidence) -> None:
             _where_above_zero(gains),
         )
     section.say(multiplicity(page, evidence))
+
+
+def _subset(where: str | None) -> str:
+    """What a reader must know of an unlabelled subset. Its SQL could name participants."""
+    if where is None:
+        return ""
+    by_outcome = OUTCOME_COLUMNS & {*re.findall(r"\w+", where.lower())}
+    return ", in a subset" + " chosen by the outcome" * bool(by_outcome)
 
 
 def _where_above_zero(gains: dict[str, Result]) -> str:

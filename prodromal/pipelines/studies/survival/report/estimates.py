@@ -219,12 +219,13 @@ def _tests(evidence: Evidence, models: list[str]) -> Table:
 def _contrasts(evidence: Evidence) -> list[str]:
     results, sentences = evidence.results, []
     for key, contrast in results.members("hazard_test"):
-        name, at = "likelihood-ratio", f"{key}.likelihood_ratio"
+        name, at, referred = "likelihood-ratio", f"{key}.likelihood_ratio", ""
         if f"{at}.p" not in results:
-            name, at = "pooled Wald", f"{key}.wald"
+            name, at, referred = "pooled Wald", f"{key}.wald", ", referring χ²/df to F"
         chi2, df, p = (results[f"{at}.{part}"] for part in ("chi2", "df", "p"))
         sentences.append(
             f"For {versus(contrast)}, on the same {count(p.n)} people, the {name} test gave "
-            f"χ² = {number(chi2.estimate, 2)} on {count(df.estimate)} df ({p_phrase(p.estimate)})."
+            f"χ² = {number(chi2.estimate, 2)} on {count(df.estimate)} df "
+            f"({p_phrase(p.estimate)}{referred})."
         )
     return sentences

@@ -48,10 +48,16 @@ def sections(page: Page, evidence: Evidence) -> None:
         key, among = comparison.key, comparison.among
         section = page.section("Results", among)
         table = section.show(models_table(evidence, key, f"{among}: held-out discrimination."))
+        meaning = (
+            "but another of the added predictors is missing for some of them, and who had that "
+            "one measured could explain a gain"
+            if f"{key}.other_gaps" in evidence.results
+            else "so having been tested cannot explain a gain"
+        )
         section.say(
             *_finding(evidence, comparison),
-            f"Both models were fitted and judged on the same people ({table}), so having been "
-            "tested cannot explain a gain. Those people may differ from the rest. The sections "
+            f"Both models were fitted and judged on the same people ({table}), {meaning}. "
+            "Those people may differ from the rest. The sections "
             "that follow take in the whole cohort, and the audit separates the values from who "
             "was measured.",
         )
@@ -76,7 +82,8 @@ def _finding(evidence: Evidence, comparison: Comparison) -> tuple[str, str]:
     key, _, contrast = comparison
     (model, reference), gain = sides(contrast), evidence.results[f"{key}.harrell.{contrast}"]
     splits = evidence.results.get(f"{key}.other_splits.median")
-    verdict = judge_contrast(evidence.change(contrast, indicators=False), gain, splits)
+    change = evidence.change(contrast, indicators=f"{key}.other_gaps" in evidence.results)
+    verdict = judge_contrast(change, gain, splits)
     before, after = (number(evidence.value(f"{key}.harrell.{name}")) for name in (reference, model))
     text = (
         f"In these {count(gain.n)} people, with {count(gain.events)} events, held-out Harrell's C "

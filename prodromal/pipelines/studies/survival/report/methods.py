@@ -107,9 +107,9 @@ def tripod(page: Page, evidence: Evidence) -> None:
 def _eligibility(evidence: Evidence) -> str:
     cohort = evidence.study.cohort
     if cohort.is_own:
-        sql = f" ({' '.join(cohort.query.split())})" if cohort.query else ""
+        # The query stays in the manifest: it may well name participants.
         return (
-            f"We studied {evidence.population}, as selected by {cohort.origin}{sql}, whose "
+            f"We studied {evidence.population}, as selected by {cohort.origin}, whose "
             "criteria the authors should state."
         )
     criteria = [criterion for criterion, _, _ in evidence.flow[1:]]
@@ -188,7 +188,7 @@ def _death(evidence: Evidence) -> str:
     dating = "" if cohort.is_own else " An event is dated at the visit that found it."
     if not risks.death_competes(evidence):
         return (
-            "No competing death was modelled."
+            "No result here takes a competing death into account."
             if cohort.is_own
             else f"Death is treated as censoring.{dating}"
         )

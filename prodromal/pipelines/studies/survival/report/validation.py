@@ -1,5 +1,7 @@
 """The report's further validation: refitting, subgroups, groups left out and other warehouses."""
 
+import re
+
 from prodromal.pipelines.report.numbers import NOT_ESTIMATED, count, interval, number, with_ci
 from prodromal.pipelines.report.page import Page, Table
 from prodromal.pipelines.studies.survival.report import risks
@@ -198,7 +200,7 @@ def _external(page: Page, evidence: Evidence, name: str) -> None:
     section.say(
         f"Of {count(value(f'{key}.eligible'))} eligible people there, "
         f"{count(value(f'{key}.in_both'))} were also in the development cohort and were left out.",
-        f"Another {count(namesakes)} shared an id with someone of another sex or date of birth, "
+        f"Another {count(namesakes)} shared an id with someone of another sex or age, "
         "and were kept." * bool(namesakes),
         "Anyone who has a different id in each warehouse goes unnoticed.",
     )
@@ -228,9 +230,15 @@ def _people(evidence: Evidence, name: str) -> Table:
     return Table(f"external_{name}_people", caption, header, rows, SUMMARY_NOTE)
 
 
+def _subgroup_name(evidence: Evidence, name: str, sql: str) -> str:
+    """A variable or a simple cut-off speaks for itself. Other SQL could name participants."""
+    cut_off = re.fullmatch(r"(?!participant_id)\w+ *(<|<=|>|>=) *-?[\d.]+", sql, re.IGNORECASE)
+    return evidence.term(sql) if sql.isidentifier() else sql if cut_off else name
+
+
 def _subgroups(page: Page, evidence: Evidence) -> None:
     groups = [
-        (key, f"{evidence.term(sql) if sql.isidentifier() else sql}: {level}")
+        (key, f"{_subgroup_name(evidence, name, sql)}: {level}")
         for name, sql in evidence.study.subgroups.items()
         for key, level in evidence.results.members(f"subgroup.{name}")
     ]
