@@ -1,6 +1,6 @@
 """The errors that users are meant to read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -28,3 +28,8 @@ def near_matches(name: str, known: Iterable[str]) -> str:
     """A sentence suggesting what `name` was meant to be, or nothing."""
     matches = get_close_matches(name, list(known), n=3, cutoff=0.6)
     return f" Did you mean {' or '.join(matches)}?" if matches else ""
+
+
+def abridged(names: Sequence[str], most: int = 12) -> str:
+    """A list for a message, cut short when it is long."""
+    return ", ".join(names[:most]) + ", ..." * (len(names) > most)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from prodromal.cli.failures import EXPECTED, failure
 from prodromal.cli.options import JsonOption, WarehouseOption, assignments
 from prodromal.cli.output import SIMULATED, print_json, print_table
-from prodromal.errors import IngestRefusedError, InputError, WarehouseBusyError
+from prodromal.errors import IngestRefusedError
 
 if TYPE_CHECKING:
     from prodromal.pipelines.ingest import Summary
@@ -45,11 +46,9 @@ def _report(action: Callable[[], "Summary"], as_json: bool) -> None:
         return
     try:
         print_json(action().as_dict())
-    except (InputError, WarehouseBusyError, OSError) as error:
-        statuses = {InputError: "refused", WarehouseBusyError: "busy", OSError: "failed"}
-        status = next(word for kind, word in statuses.items() if isinstance(error, kind))
+    except EXPECTED as error:
         problems = error.problems if isinstance(error, IngestRefusedError) else [str(error)]
-        print_json({"status": status, "problems": problems})
+        print_json({"status": failure(error).status, "problems": problems})
         raise
 
 

@@ -9,11 +9,7 @@ import typer
 
 from prodromal import __version__
 from prodromal.cli import compare, ingest, query, releases, simulate, studies
-from prodromal.errors import InputError, WarehouseBusyError
-
-BAD_INPUT = 2
-# EX_TEMPFAIL in sysexits.h: try again later.
-BUSY = 75
+from prodromal.cli.failures import EXPECTED, failure
 
 app = typer.Typer(
     help="A checked, versioned warehouse and prognosis studies for dementia cohorts.",
@@ -62,10 +58,9 @@ def run(arguments: list[str] | None = None) -> None:
     """Run one command and exit: 0 on success, 2 on bad input, 75 when the warehouse is busy."""
     try:
         app(arguments, prog_name="prodromal")
-    except (InputError, WarehouseBusyError, OSError) as error:
+    except EXPECTED as error:
         typer.echo(f"Error: {error}", err=True)
-        codes = {InputError: BAD_INPUT, WarehouseBusyError: BUSY, OSError: 1}
-        sys.exit(next(code for kind, code in codes.items() if isinstance(error, kind)))
+        sys.exit(failure(error).exit_code)
 
 
 def main() -> None:

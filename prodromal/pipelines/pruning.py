@@ -1,13 +1,13 @@
 """Deletes old releases, and erases withdrawn participants from the stored source files."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from prodromal.errors import InputError
-from prodromal.pipelines.ingest.loading import open_source_table, raw_participant_ids
+from prodromal.pipelines.ingest.loading import open_as_saved, raw_participant_ids, renamed_header
 from prodromal.pipelines.ingest.readers import write_erased
 from prodromal.pipelines.ingest.text_table import FIELDS, LINE
 from prodromal.pipelines.manifest import Manifest, SourceFile
@@ -62,9 +62,11 @@ def plan_pruning(warehouse: Warehouse, keep: int | None, erase_withdrawn: bool) 
 def _erase(draft: Draft, file: SourceFile, name: str, source: Source, people: list[str]) -> None:
     """Blank the people's rows but for the id, which keeps every count and line number."""
     path = draft.warehouse.stored(file)
-    table = open_source_table(path, file, source)
+    # The erased table keeps the file's own header, so that a rename applies to it only once.
+    table = open_as_saved(path, file, source)
     rows = table.rows(range(len(table.header)))
-    positions = {header: str(position) for position, header in enumerate(table.header) if header}
+    headers = renamed_header(table, file)
+    positions = {header: str(position) for position, header in enumerate(headers) if header}
     text = pl.DataFrame({header: rows[position] for header, position in positions.items()})
     owners = raw_participant_ids(text)
     if name in source.contracts:
@@ -78,8 +80,6 @@ def _erase(draft: Draft, file: SourceFile, name: str, source: Source, people: li
     kept = [source.id_header] if source.id_header in positions else naming[:1]
     cells = pl.exclude(LINE, FIELDS, *(positions[header] for header in kept))
     draft_path = draft.scratch / "erased"
-    own_header = open_source_table(path, file, source, renamed=False).header
-    table = replace(table, header=own_header)
     write_erased(table, rows.with_columns(pl.when(~theirs).then(cells).name.keep()), draft_path)
     flush(draft_path)
     draft_path.replace(path.with_suffix(ERASED))

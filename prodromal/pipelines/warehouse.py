@@ -20,9 +20,7 @@ import duckdb
 
 from prodromal.errors import InputError, near_matches
 from prodromal.pipelines.manifest import Manifest, SourceFile
-from prodromal.pipelines.quoting import identifier, literal
-
-__all__ = ["Warehouse", "connect", "identifier", "literal"]
+from prodromal.pipelines.quoting import literal
 
 logger = logging.getLogger(__name__)
 
@@ -95,8 +93,7 @@ class Warehouse:
 
     def connect(self, release: str | None = None) -> duckdb.DuckDBPyConnection:
         """A read-only connection to one release, which later ingests leave undisturbed."""
-        # By its real path: through the link, DuckDB would hand back a release already open.
-        database = self.releases_folder / self.release(release).id / DATABASE
+        database = self._database(release)
         connection = duckdb.connect(database, read_only=True)
         (spill,) = connection.sql("select current_setting('temp_directory')").fetchall()[0]
         if spill.startswith(str(database.parent)):
@@ -111,7 +108,7 @@ class Warehouse:
 
         It has an engine of its own, since settings would reach the process's other connections.
         """
-        database = self.releases_folder / self.release(release).id / DATABASE
+        database = self._database(release)
         connection = duckdb.connect()
         connection.execute(f"""
             attach {literal(str(database))} as warehouse (read_only);
@@ -148,6 +145,10 @@ class Warehouse:
         """The release of each recorded run, by the folder that it was written to."""
         records = (json.loads(path.read_text()) for path in sorted(self.runs.glob("*.json")))
         return {Path(record["folder"]): record["release"] for record in records}
+
+    def _database(self, release: str | None) -> Path:
+        # By its real path: through the link, DuckDB would hand back a release already open.
+        return self.releases_folder / self.release(release).id / DATABASE
 
     def _manifest(self, release_id: str) -> Manifest:
         return Manifest.read(self.releases_folder / release_id / MANIFEST)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from prodromal.errors import near_matches
+from prodromal.errors import abridged, near_matches
 from prodromal.pipelines.ingest.readers import open_table
 from prodromal.pipelines.ingest.text_table import (
     FIELDS,
@@ -61,20 +61,31 @@ class Loaded:
         return max((s.isoformat(" ") for row in stamps for s in row if s is not None), default=None)
 
 
-def open_source_table(
-    path: Path, file: SourceFile, source: Source, *, renamed: bool = True
-) -> TextTable:
-    """Open a file, with its header in upper case and renamed as the user asked."""
-    rename = {normal(old): normal(new) for old, new in file.rename.items()}
+def _renames(file: SourceFile) -> dict[str, str]:
+    return {normal(old): normal(new) for old, new in file.rename.items()}
+
+
+def open_as_saved(path: Path, file: SourceFile, source: Source) -> TextTable:
+    """Open a file, with its own header."""
 
     def old_names(*names: str) -> set[str]:
-        return {*names, *(old for old, new in rename.items() if new in names)}
+        return {*names, *(old for old, new in _renames(file).items() if new in names)}
 
-    table = open_table(
+    return open_table(
         path, file.format, old_names(source.id_header), coded=old_names("DIAGNOSIS", "FEMALE")
     )
-    header = [normal(name) for name in table.header]
-    return replace(table, header=[rename.get(name, name) for name in header] if renamed else header)
+
+
+def renamed_header(table: TextTable, file: SourceFile) -> list[str]:
+    """A table's header in upper case, and renamed as the user asked."""
+    renames = _renames(file)
+    return [renames.get(name, name) for name in map(normal, table.header)]
+
+
+def open_source_table(path: Path, file: SourceFile, source: Source) -> TextTable:
+    """Open a file, with its header as contracts write it."""
+    table = open_as_saved(path, file, source)
+    return replace(table, header=renamed_header(table, file))
 
 
 def _without_blank_rows(rows: pl.DataFrame, first: str) -> pl.DataFrame:
@@ -110,7 +121,7 @@ def _header_problems(file: SourceFile, contract: Contract, header: list[str]) ->
         for choices in contract.lacking(header)
     ]
     if problems:
-        shown = ", ".join(name[:40] for name in named[:30]) + ", ..." * (len(named) > 30)
+        shown = abridged([name[:40] for name in named], most=30)
         problems[-1] += f" Its columns are: {shown}. If one has another name, use --rename OLD=NEW."
     problems += [
         f"{file.name} has {count} columns called {name}. "
@@ -137,7 +148,7 @@ def _notes(file: SourceFile, checked: Checked, header: list[str]) -> list[str]:
         # The first column of a file from R or pandas numbers its rows, and has no name.
         between = range(1, max(position for position, name in enumerate(header) if name))
         unread += [f"column {n + 1} (no name)" for n in between if not header[n]]
-    shown = ", ".join(unread[:12]) + ", ..." * (len(unread) > 12)
+    shown = abridged(unread)
     why = "are not mostly numbers" if checked.contract.open_columns else "are new"
     return [f"{file.name}: these columns {why} and are not read: {shown}."] if unread else []
 

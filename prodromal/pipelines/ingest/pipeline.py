@@ -51,14 +51,13 @@ def _load_all(
     return tables
 
 
-def _idle_renames(offered: list[Loaded | None]) -> list[str]:
+def _idle_renames(offered: list[Loaded]) -> list[str]:
     """A --rename that changes nothing is mistyped, and its column would go unread."""
-    tables = [table for table in offered if table]
-    names = {name for table in tables for name in table.header}
+    names = {name for table in offered for name in table.header}
+    renames = {old: new for table in offered for old, new in table.file.rename.items()}
     return [
         f"--rename {old}={new}: no file has a column {old}.{near_matches(normal(old), names)}"
-        for table in (tables[:1] if len(tables) == len(offered) else [])
-        for old, new in table.file.rename.items()
+        for old, new in renames.items()
         if normal(new) not in names
     ]
 
@@ -133,7 +132,8 @@ def _ingest(
         for name, file in files.items()
     }
     tables = _load_all(source, files, paths, problems)
-    problems += _idle_renames([tables.get(name) for name in offers])
+    if offers.keys() <= tables.keys():
+        problems += _idle_renames([tables[name] for name in offers])
     with ExitStack() as stack:
         withdrawn, succession = {}, None
         if current:

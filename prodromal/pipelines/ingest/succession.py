@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import duckdb
 import polars as pl
@@ -50,6 +51,7 @@ class Succession:
     current: Manifest
     connection: duckdb.DuckDBPyConnection
 
+    @cached_property
     def _changed(self) -> list[str]:
         before = self.current.files
         return [
@@ -80,7 +82,7 @@ class Succession:
     def older(self) -> list[str]:
         """A sentence for each file that is older than the one it would replace."""
         problems = []
-        for name in self._changed():
+        for name in self._changed:
             new = self.tables[name]
             for old in (self.current.tables[other] for other in self._predecessors(name)):
                 measure, ours, theirs = "downloaded", new.file.downloaded_on, old.file.downloaded_on
@@ -96,7 +98,7 @@ class Succession:
     def partial(self) -> list[str]:
         """A sentence for each file that lacks too many of its predecessor's participants."""
         problems = []
-        for name in self._changed():
+        for name in self._changed:
             new = self.tables[name]
             had, has = self._had(self._predecessors(name)), new.participants
             if name not in self.current.tables and new.contract:
@@ -121,7 +123,7 @@ class Succession:
         census = [name for name in self.source.census if name in self.tables]
         census = [name for name in census if name != "adnimerge"] or census
         offered = [name for name in census if name in self.offered]
-        listing = {*self._changed(), *census[:1]}.intersection(offered)
+        listing = {*self._changed, *census[:1]}.intersection(offered)
         listed = set().union(*(self.tables[name].participants for name in listing))
         withdrawn = {
             person: reason
@@ -163,7 +165,7 @@ class Succession:
         after, lost = self._coverage(built), defaultdict(list)
         for name, (table, had) in self._coverage(self.connection).items():
             supplier, has = after.get(name, (table, 0))
-            if table not in self._changed() or supplier != table:
+            if table not in self._changed or supplier != table:
                 continue
             loaded = self.tables[table]
             # In a file of one's own, a column that is gone altogether was left out on purpose.
@@ -184,12 +186,12 @@ class Succession:
 
 def withdrawn_by_study(source: Source, tables: Iterable[Loaded]) -> dict[str, str]:
     """The participants whom the study has withdrawn by id, found in any table that has the id."""
+    if source.withdrawn_ids is None:
+        return {}
     withdrawn: dict[str, str] = {}
     for table in tables:
-        for column in (
-            {"ptid", "subject_id"} & {*table.rows.columns} if source.withdrawn_ids else ()
-        ):
-            named = pl.col(column).str.contains(source.withdrawn_ids or "")
+        for column in {"ptid", "subject_id"} & {*table.rows.columns}:
+            named = pl.col(column).str.contains(source.withdrawn_ids)
             people = table.rows.filter(named)["participant_id"].drop_nulls()
             withdrawn |= dict.fromkeys(people, WITHDRAWN_BY_STUDY)
     return withdrawn

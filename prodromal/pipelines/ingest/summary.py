@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from prodromal.errors import abridged
 from prodromal.pipelines.manifest import Manifest
 
 Status = Literal["published", "unchanged", "checked"]
@@ -51,8 +52,7 @@ def summarise(
         elif before[name].file.sha256 != record.file.sha256:
             change = "replaced"
             if lost := [column for column in before[name].header if column not in record.header]:
-                shown = ", ".join(lost[:12]) + ", ..." * (len(lost) > 12)
-                notes.append(f"{record.file.name} no longer has these columns: {shown}.")
+                notes.append(f"{record.file.name} no longer has these columns: {abridged(lost)}.")
         else:
             change = "unchanged" if name in offered else "carried over"
         tables.append(
