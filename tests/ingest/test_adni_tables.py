@@ -348,3 +348,10 @@ def test_other_tables_load_as_text_that_joins(study):
 def test_the_newer_adas_layout_wins_whichever_file_has_a_date(study):
     study.given(ADAS=records(ADAS_TOTALS | ADAS_ITEMS), ADASSCORES_01Mar2025=records(ADASSCORES))
     assert study.values("adas13") == {1: 15}
+
+
+def test_an_emptied_table_is_refused_when_two_tables_supply_a_variable(study):
+    later = [ADAS_TOTALS | ADAS_ITEMS | {"RID": rid} for rid in range(10, 20)]
+    study.given(ADASSCORES=records(ADASSCORES), ADAS_ADNIGO23=records(*later))
+    blank = study.download(ADAS_ADNIGO23=records(*(row | {"TOTAL13": ""} for row in later)))
+    assert "ADAS_ADNIGO23.csv gives adas13 for 1 participants, down from 11" in study.refusal(blank)

@@ -163,11 +163,13 @@ class Succession:
     def emptied(self, built: duckdb.DuckDBPyConnection) -> list[str]:
         """A sentence for each replaced table that keeps its rows but has lost too many values."""
         after, lost = self._coverage(built), defaultdict(list)
-        for name, (table, had) in self._coverage(self.connection).items():
-            supplier, has = after.get(name, (table, 0))
-            if table not in self._changed or supplier != table:
+        for name, (tables, had) in self._coverage(self.connection).items():
+            suppliers, has = after.get(name, (tables, 0))
+            # The older ADAS and amyloid tables supply a variable between them.
+            replaced = [table for table in tables.split(", ") if table in self._changed]
+            if not replaced or not {*suppliers.split(", ")} <= {*tables.split(", ")}:
                 continue
-            loaded = self.tables[table]
+            loaded = self.tables[replaced[0]]
             # In a file of one's own, a column that is gone altogether was left out on purpose.
             if (
                 loaded.contract
