@@ -24,11 +24,11 @@ bench: .venv/.bench
 
 .venv/.package: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(PIP) --constraint constraints.txt --editable .
+	$(PIP) --constraint constraints.txt --editable '.[deep]'
 	touch $@
 
 .venv/.dev: .venv/.package
-	$(PIP) --constraint constraints.txt --editable '.[dev]'
+	$(PIP) --constraint constraints.txt --editable '.[cluster,dev]'
 	$(PIP) --no-warn-conflicts --upgrade --target .venv/oldest-duckdb duckdb==$(OLDEST_DUCKDB)
 	touch $@
 

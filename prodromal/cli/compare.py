@@ -1,7 +1,6 @@
 """The `compare` command."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -11,15 +10,6 @@ import typer
 
 from prodromal.cli.options import JsonOption
 from prodromal.cli.output import SIMULATED, print_json, print_table, some
-
-# The estimates that a report leads with. A run has thousands more, most of them points of curves.
-MAIN_RESULTS = re.compile(
-    r"(harrell|uno|sensitivity)\..*"
-    r"|hazard_ratio\.\w+\..*(?<!\.per_sd)(?<!\.median)"
-    r"|risks\.year_[\d.]+\.(brier|auc)\..*"
-    r"|trajectory\.\w+\.(mean_slope|slope\..*(?<!\.per_sd))"
-    r"|audit\.\w+\.\w+"
-)
 
 
 def compare(
@@ -53,11 +43,14 @@ def compare(
 
     cohort = found.cohort
     typer.echo(f"The cohort had {cohort.before:,} participants and has {cohort.after:,}.")
-    times = [c.key for c in cohort.outcome_changed if c.before["event"] == c.after["event"]]
+    others = [c.key for c in cohort.outcome_changed if c.key not in cohort.event_changed]
     _print_names("entered", cohort.entered)
     _print_names("left", cohort.left)
-    _print_names("event changed", cohort.event_changed)
-    _print_names("only the time changed", times)
+    if found.kind == "survival":
+        _print_names("event changed", cohort.event_changed)
+        _print_names("only the time changed", others)
+    else:
+        _print_names("outcomes changed", others)
 
     typer.echo(f"\n{len(found.moved):,} results moved and {found.unchanged:,} did not.")
     _print_names(f"only in {run_a}", found.only_before, everything)
@@ -70,7 +63,7 @@ def compare(
             "change": f"{c.after['estimate'] - c.before['estimate']:+.3g}",
         }
         for c in found.moved
-        if everything or (MAIN_RESULTS.fullmatch(c.key) and c.after["low"] is not None)
+        if everything or c.key in found.main
     ]
     typer.echo()
     if rows:

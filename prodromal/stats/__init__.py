@@ -1,4 +1,4 @@
-"""Survival statistics: arrays in, named results out."""
+"""Statistics: arrays in, named results out."""
 
 from prodromal.stats.accuracy import Accuracy, brier_score, compare_accuracy, time_dependent_auc
 from prodromal.stats.bootstrap import Comparison, Estimate, Paired, compare_c
@@ -11,6 +11,7 @@ from prodromal.stats.errors import NoComparablePairsError, NotEstimableError
 from prodromal.stats.horizon import observed_risk
 from prodromal.stats.multiplicity import holm
 from prodromal.stats.pooling import Coefficients, Pooled, Significance, pool
+from prodromal.stats.regression import Errors, compare_errors
 
 __all__ = [
     "Accuracy",
@@ -19,6 +20,7 @@ __all__ = [
     "Comparison",
     "Concordance",
     "Decision",
+    "Errors",
     "Estimate",
     "LogRank",
     "NoComparablePairsError",
@@ -33,6 +35,7 @@ __all__ = [
     "censoring_weights",
     "compare_accuracy",
     "compare_c",
+    "compare_errors",
     "decision_curves",
     "harrell_c",
     "holm",

@@ -1,7 +1,7 @@
 """Studies: a kind of analysis and a TOML file, run on a release and ending in a report.
 
-A kind is a subpackage with `settings`, `analysis.analyse` and `report.report`. The last two are
-imported only when a study of that kind runs.
+A kind is a subpackage with `settings`, `analysis.analyse`, `report.report` and, if it saves a
+model, `prediction.predict`. All but the settings are imported only when they are needed.
 """
 
 from prodromal.pipelines.studies.reproduction import Reproduction, reproduce

@@ -1,6 +1,7 @@
 """How the cohort, the settings, the release and each estimate differ between two runs."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,7 @@ import polars as pl
 
 from prodromal.errors import InputError
 from prodromal.pipelines.studies.reproduction import read_run, same
-
-_OUTCOME = ("event", "time_days")
+from prodromal.pipelines.studies.study_file import KINDS
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,11 @@ class Change:
 
 @dataclass(frozen=True)
 class CohortChange:
-    """Participants by id. `outcome_changed` is keyed by id too, and holds `event` and `time_days`.
+    """Participants by id. `outcome_changed` is keyed by id too.
 
-    Follow-up that only grew longer counts as a changed outcome; `event_changed` lists those whose
-    event itself came or went.
+    In a survival study an outcome is `event` and `time_days`, so follow-up that only grew longer
+    is a change; `event_changed` lists those whose event itself came or went. In other kinds a
+    participant has several outcomes, and each column is a list.
     """
 
     before: int
@@ -44,15 +45,18 @@ class RunComparison:
     """Everything that differs. A result is `estimate low high n events`, as in `results.csv`.
 
     `provenance` covers the release, its source tables and the versions of the software.
-    `unchanged` counts the results that agree to within the tolerance of `reproduce`.
+    `unchanged` counts the results that agree to within the tolerance of `reproduce`. `main` has
+    the keys of the moved estimates that a report leads with.
     """
 
+    kind: str
     releases: tuple[str, str]
     simulated: bool
     provenance: list[Change]
     settings: list[Change]
     cohort: CohortChange
     moved: list[Change]
+    main: list[str]
     only_before: list[str]
     only_after: list[str]
     unchanged: int
@@ -76,7 +80,11 @@ class _Run:
             provenance = {key: manifest[key] for key in ("release", "data", "versions")}
             if results["estimate"].has_nulls():
                 raise ValueError("results.csv has a row without an estimate")
-            people = predictions.select("participant_id", *_OUTCOME).unique(maintain_order=True)
+            outcome = KINDS[manifest["settings"]["kind"]].outcome_columns
+            people = predictions.select("participant_id", *outcome).unique(maintain_order=True)
+            if "event" not in outcome:
+                in_order = pl.col(outcome).sort_by(outcome)
+                people = people.group_by("participant_id", maintain_order=True).agg(in_order)
             return cls(
                 manifest["kind"],
                 manifest["simulated"],
@@ -107,8 +115,11 @@ def compare(run_a: str | os.PathLike[str], run_b: str | os.PathLike[str]) -> Run
             "estimates in common. Name two runs of one kind."
         )
     outcomes = _changes(before.outcomes, after.outcomes, shared_only=True)
-    moved = _changes(before.results, after.results, shared_only=True)
+    changed = _changes(before.results, after.results, shared_only=True)
+    moved = [change for change in changed if not same(change.before, change.after)]
+    is_main = re.compile(KINDS[after.kind].main_results).fullmatch
     return RunComparison(
+        kind=after.kind,
         releases=(before.provenance["release"], after.provenance["release"]),
         simulated=before.simulated or after.simulated,
         provenance=_changes(before.provenance, after.provenance),
@@ -118,10 +129,13 @@ def compare(run_a: str | os.PathLike[str], run_b: str | os.PathLike[str]) -> Run
             after=len(after.outcomes),
             entered=_only_in(after.outcomes, before.outcomes),
             left=_only_in(before.outcomes, after.outcomes),
-            event_changed=[c.key for c in outcomes if c.before["event"] != c.after["event"]],
+            event_changed=[
+                c.key for c in outcomes if c.before.get("event") != c.after.get("event")
+            ],
             outcome_changed=outcomes,
         ),
-        moved=[change for change in moved if not same(change.before, change.after)],
+        moved=moved,
+        main=[c.key for c in moved if is_main(c.key) and c.after["low"] is not None],
         only_before=_only_in(before.results, after.results),
         only_after=_only_in(after.results, before.results),
         unchanged=sum(same(row, after.results.get(key)) for key, row in before.results.items()),

@@ -2,18 +2,24 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
+from zipfile import BadZipFile
 
+import numpy as np
 import polars as pl
 
 from prodromal.errors import InputError
 
 FORMAT_VERSION = 1
 _MANIFEST_KEYS = ("warehouse", "release", "source", "simulated", "settings", "other_protocols")
+_DAMAGE = (
+    *(OSError, EOFError, ValueError, KeyError, TypeError),
+    *(BadZipFile, pl.exceptions.PolarsError),
+)
 
 
 @contextmanager
@@ -46,7 +52,7 @@ def reading_run(folder: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, pl.exceptions.PolarsError) as error:
+    except _DAMAGE as error:
         reason = f"{type(error).__name__}: {str(error).splitlines()[0]}"
         raise InputError(
             f"{folder} is not a whole, finished run ({reason}). Name a folder that "
@@ -68,10 +74,40 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def read_models(folder: Path) -> dict[str, Any]:
     """The content of each saved model, by the name of its file."""
     with reading_run(folder):
-        return {
-            path.stem: json.loads(path.read_text(encoding="utf-8"))["model"]
-            for path in folder.glob("models/*.json")
-        }
+        return {path.stem: _read_model(path) for path in folder.glob("models/*.json")}
+
+
+def write_model(folder: Path, name: str, model: Mapping[str, Any], origin: str) -> None:
+    """Write `models/<name>.json`. Its NumPy arrays go into `<name>.npz`, and it refers to them."""
+    path, arrays = folder / "models" / f"{name}.json", []
+
+    def set_apart(value: Any) -> Any:
+        if not isinstance(value, np.ndarray):
+            return str(value)
+        arrays.append(value)
+        return {"$array": f"arr_{len(arrays) - 1}"}
+
+    saved = {"format_version": FORMAT_VERSION, "data": origin, "model": model}
+    write_json(path, saved, set_apart)
+    if arrays:
+        np.savez_compressed(path.with_suffix(".npz"), *arrays, allow_pickle=False)
+
+
+def write_json(path: Path, content: Mapping[str, Any], default: Callable[[Any], Any] = str) -> None:
+    text = json.dumps(content, indent=1, ensure_ascii=False, default=default)
+    path.write_text(text + "\n", encoding="utf-8")
+
+
+def _read_model(path: Path) -> Any:
+    arrays = {}
+    if path.with_suffix(".npz").exists():
+        with path.with_suffix(".npz").open("rb") as file:
+            arrays = dict(np.load(file))
+
+    def put_back(table: dict[str, Any]) -> Any:
+        return arrays[table["$array"]] if table.keys() == {"$array"} else table
+
+    return json.loads(path.read_text(encoding="utf-8"), object_hook=put_back)["model"]
 
 
 def _refuse_if_taken(out: Path) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
+from importlib.util import find_spec
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 from threadpoolctl import threadpool_limits
 
+from prodromal.errors import InputError
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.settings import Study
@@ -22,8 +24,16 @@ logger = logging.getLogger(__name__)
 class Analysis(NamedTuple):
     results: Results
     predictions: pl.DataFrame
-    # Each fitted model as plain numbers, by name.
+    # Each fitted model by name, as JSON values and NumPy arrays.
     models: dict[str, dict[str, Any]]
+
+
+def require_libraries(study: Study) -> None:
+    if absent := [name for name in study.deep_learning if find_spec(name) is None]:
+        raise InputError(
+            f"This study's networks need {' and '.join(absent)}. In your clone of prodromal, run: "
+            'pip install ".[deep]"\nOr leave the networks out of the study\'s models.'
+        )
 
 
 @dataclass
@@ -43,6 +53,7 @@ class Job:
     def analyse(self, protocols: Mapping[str, Study]) -> Analysis:
         """Run `<kind>.analysis.analyse`, and add the results that every kind has."""
         study = next(iter(protocols.values()))
+        require_libraries(study)
         kind = import_module(f"{__package__}.{study.kind}.analysis")
         # The studies spread their own tasks over threads; BLAS would only compete with them.
         with threadpool_limits(1, "blas"):

@@ -2,8 +2,12 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import polars as pl
@@ -11,17 +15,41 @@ import polars as pl
 from prodromal.errors import InputError
 from prodromal.pipelines.export import write_relation
 from prodromal.pipelines.studies.folder import read_manifest, read_models
-from prodromal.pipelines.studies.release import describe_release
+from prodromal.pipelines.studies.release import Release, describe_release
 from prodromal.pipelines.studies.study_file import validate
-from prodromal.pipelines.studies.survival.people import from_file, from_warehouse
-from prodromal.pipelines.studies.survival.scoring import Scorer
-from prodromal.pipelines.studies.survival.settings import SurvivalStudy
 from prodromal.pipelines.warehouse import Warehouse
 
 logger = logging.getLogger(__name__)
 
 FORMATS = ("csv", "json", "parquet")
 RUN_FILES = ("manifest.json", "predictions.parquet", "results.csv", "models", "tables")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A run's saved models, and the options of `predict`, for `<kind>.prediction.predict`."""
+
+    models: dict[str, Any]
+    manifest: dict[str, Any]
+    warehouse: str | os.PathLike[str] | None
+    release: str | None
+    data: Path | None
+    rename: Mapping[str, str]
+    cohort: str | None
+    model: str | None
+    years: Sequence[float] | None
+    indicators: bool
+
+    @contextmanager
+    def connect(self) -> Iterator[tuple[duckdb.DuckDBPyConnection, Release]]:
+        """The warehouse named, else the default one, else the one that the run read."""
+        store = Warehouse(self.warehouse)
+        if self.warehouse is None and not store.path.exists():
+            store = Warehouse(self.manifest["warehouse"])
+        with store.confine(self.release) as connection:
+            described = describe_release(connection)
+            logger.info("Reading release %s of %s", described.id, store.path)
+            yield connection, described
 
 
 def predict(
@@ -37,11 +65,10 @@ def predict(
     years: Sequence[float] | None = None,
     indicators: bool = False,
 ) -> pl.DataFrame:
-    """Absolute risks for the people in the file `data`, or else for a warehouse's cohort.
+    """Score the people in the file `data`, or else those of a warehouse.
 
-    That cohort is the study's, with those not yet followed up, or the view or query `cohort`. The
-    model is the study's primary one, without its missingness indicators unless `indicators`. The
-    rows are returned, and written to `out` if that is given.
+    A survival run gives absolute risks, a forecast run each participant's next change, and a
+    domains run each respondent's scores. The rows are returned, and written to `out` if given.
     """
     folder = Path(run_dir).expanduser()
     file, target = (None if path is None else Path(path).expanduser() for path in (data, out))
@@ -55,21 +82,19 @@ def predict(
         _check_target(target, folder, file)
     manifest = read_manifest(folder)
     study = validate(manifest["settings"], str(folder / "manifest.json"))
-    assert isinstance(study, SurvivalStudy)
-    scorer = Scorer.choose(study, read_models(folder), model, indicators)
-    horizons = scorer.horizons(years)
-    if file:
-        people, simulated = from_file(file, rename or {}, scorer, manifest["source"])
-    else:
-        store = Warehouse(warehouse)
-        if warehouse is None and not store.path.exists():
-            store = Warehouse(manifest["warehouse"])
-        with store.confine(release) as connection:
-            described = describe_release(connection)
-            logger.info("Reading release %s of %s", described.id, store.path)
-            people = from_warehouse(connection, described, study, scorer, cohort)
-        simulated = described.simulated
-    scored = scorer.score(people, horizons)
+    if not study.predict_options:
+        raise InputError(
+            f"{folder} is a study of kind {study.kind}, which saves no model to score."
+        )
+    given = {"data": data, "cohort": cohort, "model": model, "years": years}
+    for option, value in (given | {"indicators": indicators or None}).items():
+        if value is not None and option not in study.predict_options:
+            raise InputError(f"--{option} does not apply to a study of kind {study.kind}.")
+    place = (warehouse, release, file, rename or {}, cohort)
+    request = Request(read_models(folder), manifest, *place, model, years, indicators)
+    kind = import_module(f"{__package__}.{study.kind}.prediction")
+    answer: tuple[pl.DataFrame, bool] = kind.predict(study, request)
+    scored, simulated = answer
     if simulated or manifest["simulated"]:
         logger.warning("The model or the participants come from simulated data.")
         scored = scored.with_columns(origin=pl.lit("simulated data"))

@@ -111,6 +111,8 @@ def _prediction_differences(recorded: pl.DataFrame, again: pl.DataFrame) -> Iter
 
 def same(old: Any, new: Any) -> bool:
     """Equality of JSON-like values: floats within the tolerance, all else exactly."""
+    if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
+        return old.shape == new.shape and np.allclose(old, new, 0, TOLERANCE, equal_nan=True)
     if isinstance(old, dict) and isinstance(new, dict):
         return old.keys() == new.keys() and all(same(old[key], new[key]) for key in old)
     if isinstance(old, list) and isinstance(new, list):

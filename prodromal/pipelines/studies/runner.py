@@ -1,6 +1,5 @@
 """Runs a study and writes its folder."""
 
-import json
 import os
 import platform
 from collections.abc import Mapping
@@ -15,7 +14,12 @@ import polars as pl
 from prodromal import __version__
 from prodromal.errors import InputError
 from prodromal.pipelines.studies import study_file
-from prodromal.pipelines.studies.folder import FORMAT_VERSION, new_run_folder
+from prodromal.pipelines.studies.folder import (
+    FORMAT_VERSION,
+    new_run_folder,
+    write_json,
+    write_model,
+)
 from prodromal.pipelines.studies.job import Analysis, Job
 from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.settings import Study
@@ -23,7 +27,7 @@ from prodromal.pipelines.warehouse import Warehouse
 
 LIBRARIES = (
     *("duckdb", "formulaic", "matplotlib", "numba", "numpy", "polars"),
-    *("scikit-survival", "scipy", "statsmodels"),
+    *("imbalanced-learn", "scikit-learn", "scikit-survival", "scipy", "statsmodels"),
 )
 
 
@@ -68,7 +72,7 @@ def run(
             kind = import_module(f"{__package__}.{chosen.kind}.report")
             kind.report(protocols, job.release, analysis.results).write(draft)
         manifest = _manifest(Path(study).stem, protocols, store, job, analysis)
-        _write_json(draft / "manifest.json", manifest)
+        write_json(draft / "manifest.json", manifest)
     for other in chosen.external.values():
         Warehouse(other.warehouse).record_run(str(other.release), folder)
     store.record_run(job.release.id, folder)
@@ -95,8 +99,7 @@ def _write_outputs(folder: Path, analysis: Analysis, job: Job) -> None:
     analysis.predictions.write_parquet(folder / "predictions.parquet", metadata=origin)
     (folder / "models").mkdir()
     for name, model in analysis.models.items():
-        saved = {"format_version": FORMAT_VERSION, **origin, "model": model}
-        _write_json(folder / "models" / f"{name}.json", saved)
+        write_model(folder, name, model, job.release.origin)
 
 
 def _manifest(
@@ -122,12 +125,7 @@ def _manifest(
         "versions": {
             "prodromal": __version__,
             "python": platform.python_version(),
-            **{library: metadata.version(library) for library in LIBRARIES},
+            **{name: metadata.version(name) for name in (*LIBRARIES, *study.deep_learning)},
         },
         "timings": job.seconds,
     }
-
-
-def _write_json(path: Path, content: Mapping[str, Any]) -> None:
-    text = json.dumps(content, indent=1, ensure_ascii=False, default=str)
-    path.write_text(text + "\n", encoding="utf-8")

@@ -1,6 +1,6 @@
 """The settings that every kind of study shares."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
@@ -46,6 +46,15 @@ class External(Settings):
 
 
 class Study(Settings):
+    """A kind adds its own settings, and says through the class variables how it is handled."""
+
+    # The columns of predictions.parquet that hold a participant's outcomes, for `compare`.
+    outcome_columns: ClassVar[tuple[str, ...]]
+    # Matches the keys of the estimates that a report leads with.
+    main_results: ClassVar[str]
+    # The options of `predict` that apply, beside the warehouse and its release.
+    predict_options: ClassVar[tuple[str, ...]] = ()
+
     kind: str
     title: str
     seed: int = Field(default=0, ge=0, lt=2**31)
@@ -58,3 +67,8 @@ class Study(Settings):
     labels: dict[str, str] = {}
     notes: list[str] = []
     credit: str = ""
+
+    @property
+    def deep_learning(self) -> tuple[str, ...]:
+        """The libraries of the `deep` extra that this study needs."""
+        return ()

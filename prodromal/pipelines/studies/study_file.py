@@ -3,6 +3,7 @@
 import copy
 import tomllib
 from collections.abc import Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, get_args, get_origin
 
@@ -11,11 +12,14 @@ from pydantic_core import ErrorDetails
 
 from prodromal.errors import InputError, near_matches
 from prodromal.pipelines.studies.settings import DEFAULT_PROTOCOL, Study
-from prodromal.pipelines.studies.survival.settings import SurvivalStudy
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("shipped").glob("*.toml"))}
 TEMPLATES = Path(__file__).with_name("templates")
-KINDS: dict[str, type[Study]] = {"survival": SurvivalStudy}
+# A kind has a commented template and, in its subpackage, a subclass of `Study`.
+KINDS: dict[str, type[Study]] = {
+    kind: getattr(import_module(f"{__package__}.{kind}.settings"), f"{kind.title()}Study")
+    for kind in sorted(path.stem for path in TEMPLATES.glob("*.toml"))
+}
 
 MAX_BYTES = 1_000_000
 

@@ -118,6 +118,16 @@ class Schoenfeld(Settings):
 
 
 class SurvivalStudy(Study):
+    outcome_columns = ("event", "time_days")
+    main_results = (
+        r"(harrell|uno|sensitivity)\..*"
+        r"|hazard_ratio\.\w+\..*(?<!\.per_sd)(?<!\.median)"
+        r"|risks\.year_[\d.]+\.(brier|auc)\..*"
+        r"|trajectory\.\w+\.(mean_slope|slope\..*(?<!\.per_sd))"
+        r"|audit\.\w+\.\w+"
+    )
+    predict_options = ("data", "cohort", "model", "years", "indicators")
+
     population: str = ""
     outcome: str = ""
     cohort: CohortSettings = CohortSettings()

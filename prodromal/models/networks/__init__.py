@@ -1,0 +1,1 @@
+"""Everything that needs PyTorch. The rest of the package imports it only to run a network."""
