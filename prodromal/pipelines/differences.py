@@ -20,6 +20,11 @@ COHORTS = {
     "mci_cohort": ((), ("event", "time_days")),
     "mci_anchors": (("anchor_date",), ("outcome_date", "change")),
 }
+# A release has these only if the code that built it had them.
+LATER_COHORTS = {
+    "adas_cn_to_mci": (("date",), ("progressed", "next_progressed")),
+    "adas_mci_to_dementia": (("date",), ("progressed", "next_progressed")),
+}
 # The core tables mean the same in every layout, so they compare across a change of layout.
 _CORE_KEYS = {
     "participants": (),
@@ -121,8 +126,15 @@ def _tables(releases: Sequence[Manifest], connections: Connections) -> list[Tabl
     return differences
 
 
+def cohorts_in(*connections: duckdb.DuckDBPyConnection) -> list[str]:
+    """The built-in cohorts that every one of these releases has."""
+    query = "select view_name from duckdb_views()"
+    views = [{name for (name,) in connection.sql(query).fetchall()} for connection in connections]
+    return [name for name in COHORTS | LATER_COHORTS if all(name in found for found in views)]
+
+
 def _cohort(name: str, connections: Connections) -> CohortDifference:
-    key, outcome = COHORTS[name]
+    key, outcome = (COHORTS | LATER_COHORTS)[name]
     key = ("participant_id", *key)
     query = f"select {', '.join((*key, *outcome))} from {name}"
     before, after = (
@@ -157,5 +169,5 @@ def diff(warehouse: Warehouse, before: str, after: str) -> Difference:
             after=releases[1].id,
             simulated=any(release.simulated for release in releases),
             tables=_tables(releases, (first, second)),
-            cohorts=[_cohort(name, (first, second)) for name in COHORTS],
+            cohorts=[_cohort(name, (first, second)) for name in cohorts_in(first, second)],
         )

@@ -103,3 +103,25 @@ outcome_date: The day of the outcome's assessment; null if there is none.
 outcome_value: The outcome's value.
 outcome_offset_days: Days from anchor_date to the outcome.
 change: outcome_value minus anchor_value.
+
+progressed: 1 if the nearest diagnosis is more severe than the participant's first.
+first_diagnosis_date: The day of the participant's first diagnosis.
+days_since_first_diagnosis: Days from the first diagnosis to the assessment; negative before it.
+next_progressed: 1 if the diagnosis on next_date is more severe than the first; null without one.
+next_date: The day of the first diagnosis 91 to 913 days later, unless progression came sooner.
+total: The sum of the items.
+assessments_excluded: How many assessments this step excludes.
+assessments_remaining: How many assessments are left after it.
+adas_word_recall: ADAS-Cog word recall, 0 to 10. On every item, higher is worse.
+adas_commands: ADAS-Cog commands, 0 to 5.
+adas_construction: ADAS-Cog constructional praxis, 0 to 5.
+adas_delayed_recall: ADAS-Cog delayed word recall, 0 to 10.
+adas_naming: ADAS-Cog naming, 0 to 5.
+adas_ideational_praxis: ADAS-Cog ideational praxis, 0 to 5.
+adas_orientation: ADAS-Cog orientation, 0 to 8.
+adas_word_recognition: ADAS-Cog word recognition, 0 to 12.
+adas_instructions: ADAS-Cog remembering instructions, 0 to 5.
+adas_comprehension: ADAS-Cog comprehension, 0 to 5.
+adas_word_finding: ADAS-Cog word finding, 0 to 5.
+adas_spoken_language: ADAS-Cog spoken language, 0 to 5.
+adas_cancellation: ADAS-Cog number cancellation, 0 to 5.

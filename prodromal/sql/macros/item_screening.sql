@@ -1,0 +1,56 @@
+-- One row per assessment of `items` (null: the ADAS-Cog's 13), and one for each participant with
+-- none, with the first reason for being out of the item cohort (null for a row that is in).
+-- In are those whose first diagnosis is `stage`: their complete assessments with a diagnosis within
+-- diagnosis_days, up to last_day after that first diagnosis (36 months and 90 days), ends included.
+create macro item_screening(
+    stage := 'CN',
+    items := null,
+    progressors_only := false,
+    diagnosis_days := 90,
+    last_day := 1185,
+    next_days := 913
+) as table
+    with assessed_items as (
+        select * from item_assessments(items := items, diagnosis_days := diagnosis_days)
+    ),
+
+    first_diagnoses as (
+        select
+            participant_id,
+            min(date) as first_diagnosis_date,
+            arg_min(severity(diagnosis), date) as first_severity
+        from diagnoses
+        group by participant_id
+    ),
+
+    judged_items as (
+        select
+            participants.participant_id,
+            labelled.* exclude (participant_id, is_reversion, is_after_progression),
+            first_diagnoses.first_diagnosis_date,
+            labelled.date - first_diagnoses.first_diagnosis_date as days_since_first_diagnosis,
+            case
+                when coalesce(first_diagnoses.first_severity, 0) != known_severity(stage) then 1
+                when labelled.total is null then 2
+                when labelled.diagnosis is null then 3
+                when days_since_first_diagnosis > last_day then 4
+                when labelled.is_reversion then 5
+                when labelled.is_after_progression then 6
+            end as failed
+        from participants
+        left join first_diagnoses on participants.participant_id = first_diagnoses.participant_id
+        left join item_labels('assessed_items', stage, diagnosis_days, next_days) as labelled
+            on participants.participant_id = labelled.participant_id
+    )
+
+    select
+        * exclude (failed),
+        item_criteria(stage, diagnosis_days, last_day, progressors_only) as criteria,
+        criteria[
+            case
+                when failed is not null then failed
+                when not bool_or(failed is null and progressed = 1) over one_person then 7
+            end
+        ] as exclusion
+    from judged_items
+    window one_person as (partition by participant_id);
