@@ -56,7 +56,10 @@ def ingest(
     paths: Annotated[list[Path], typer.Argument(help="Folders, archives or files.")],
     source: Annotated[
         str | None,
-        typer.Option(help="adni or visits. Default: the warehouse's own, or else adni."),
+        typer.Option(
+            help="adni, visits, mhas, nhanes, or a folder with a survey.yaml. Default: the "
+            "warehouse's own, or else adni."
+        ),
     ] = None,
     rename: Annotated[
         list[str] | None,

@@ -113,11 +113,15 @@ def status(
     counts = ("participants", "rows_kept", "rows_set_aside", "values_quarantined")
     print_table(found.tables, ("table", "file", "downloaded_on", *counts))
     sizes = (f"{name} {people:,}" for name, people in found.cohorts.items())
-    typer.echo(f"Participants by cohort: {', '.join(sizes)}")
+    if found.cohorts:
+        typer.echo(f"Participants by cohort: {', '.join(sizes)}")
     typer.echo(f"Views: {', '.join(found.views)}")
     for file, error in found.broken_views.items():
         typer.echo(f"Broken view: views/{file}: {error}")
-    typer.echo(f"Variables: {some(found.variables)} (the table `variables` describes them)\n")
+    catalogue = "questions" if found.domains else "variables"
+    typer.echo(f"Variables: {some(found.variables)} (the table `{catalogue}` describes them)\n")
+    if found.domains:
+        print_table(found.domains, ("domain", "label", "role", "variables"))
     for study in found.studies:
         verdict = "can run" if study.can_run else f"cannot run without {some(study.needs)}"
         lacking = f"; it would also use {some(study.lacks)}" if study.lacks else ""

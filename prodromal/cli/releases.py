@@ -75,7 +75,8 @@ def diff(
             ("outcome changed", changed),
         ):
             typer.echo(f"  {what}: {len(people):,}" + (f": {some(people)}" if people else ""))
-    typer.echo("\n--json lists everyone, with the outcomes before and after.")
+    if found.cohorts:
+        typer.echo("\n--json lists everyone, with the outcomes before and after.")
 
 
 def prune(

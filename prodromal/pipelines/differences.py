@@ -9,7 +9,7 @@ import duckdb
 from prodromal.pipelines.manifest import Manifest
 from prodromal.pipelines.quoting import identifier, source_relation
 from prodromal.pipelines.warehouse import Warehouse
-from prodromal.schemas.contracts import load_source
+from prodromal.schemas.contracts import Source, load_source
 
 Connections = tuple[duckdb.DuckDBPyConnection, duckdb.DuckDBPyConnection]
 
@@ -32,6 +32,14 @@ _CORE_KEYS = {
     "measurements": ("date", "variable"),
     "deaths": (),
 }
+_SURVEY_KEYS = {
+    "participants": (),
+    "respondents": (),
+    "questions": ("variable",),
+    "answers": ("variable",),
+    "answer_labels": ("variable", "value"),
+}
+_CODEBOOK_KEY = ("file", "variable", "code")
 _RAW_KEY = ("phase", "viscode", "viscode2", "recno")
 # These change from one download to the next when nothing else has.
 _BOOKKEEPING = {
@@ -108,8 +116,10 @@ def _table_difference(
     return TableDifference(name, *(count or 0 for count in counts))
 
 
-def _tables(releases: Sequence[Manifest], connections: Connections) -> list[TableDifference]:
-    contracts = load_source(releases[0].source).contracts
+def _tables(
+    source: Source, releases: Sequence[Manifest], connections: Connections
+) -> list[TableDifference]:
+    contracts = source.contracts
     differences = []
     for name in sorted({*releases[0].tables, *releases[1].tables}):
         relations = [
@@ -118,10 +128,11 @@ def _tables(releases: Sequence[Manifest], connections: Connections) -> list[Tabl
             else None
             for release, connection in zip(releases, connections, strict=True)
         ]
-        key = contracts[name].key if name in contracts else _RAW_KEY
+        uncontracted = _CODEBOOK_KEY if source.survey else _RAW_KEY
+        key = contracts[name].key if name in contracts else uncontracted
         label = name if "." in name else f"source.{name}"
         differences.append(_table_difference(label, relations, key))
-    for name, key in _CORE_KEYS.items():
+    for name, key in (_SURVEY_KEYS if source.survey else _CORE_KEYS).items():
         differences.append(_table_difference(name, [c.table(name) for c in connections], key))
     return differences
 
@@ -163,11 +174,13 @@ def _cohort(name: str, connections: Connections) -> CohortDifference:
 def diff(warehouse: Warehouse, before: str, after: str) -> Difference:
     """Compare two releases, each named as `Warehouse.release` takes it."""
     releases = warehouse.release(before), warehouse.release(after)
+    source = load_source(releases[1].source, releases[1].description)
     with warehouse.connect(releases[0].id) as first, warehouse.connect(releases[1].id) as second:
+        cohorts = [] if source.survey else cohorts_in(first, second)
         return Difference(
             before=releases[0].id,
             after=releases[1].id,
             simulated=any(release.simulated for release in releases),
-            tables=_tables(releases, (first, second)),
-            cohorts=[_cohort(name, (first, second)) for name in cohorts_in(first, second)],
+            tables=_tables(source, releases, (first, second)),
+            cohorts=[_cohort(name, (first, second)) for name in cohorts],
         )

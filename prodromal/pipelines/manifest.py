@@ -68,6 +68,8 @@ class Manifest:
     broken_views: dict[str, str]
     prodromal_version: str
     format_version: int = FORMAT_VERSION
+    # The survey.yaml of a source that is not built in.
+    description: str | None = None
 
     @property
     def files(self) -> dict[str, SourceFile]:

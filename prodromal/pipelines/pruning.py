@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -15,7 +16,9 @@ from prodromal.pipelines.publishing import Draft, changing, flush
 from prodromal.pipelines.quoting import source_relation
 from prodromal.pipelines.warehouse import ERASED, Warehouse
 from prodromal.schemas.cells import read_cells
-from prodromal.schemas.contracts import Source, load_source
+from prodromal.schemas.contracts import HOUSEHOLD_KEY, SIMULATED, Source, load_source
+from prodromal.schemas.survey_checking import identities, row_keys
+from prodromal.schemas.surveys import matches
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,57 @@ def plan_pruning(warehouse: Warehouse, keep: int | None, erase_withdrawn: bool) 
     return Pruning(doomed, runs, list(people))
 
 
+def _theirs(
+    text: pl.DataFrame, name: str, source: Source, people: list[str]
+) -> tuple[pl.Series, list[str]]:
+    """Which rows are the people's, and the columns that say so."""
+    owners = raw_participant_ids(text)
+    if name in source.contracts:
+        (ids,) = read_cells(text, source.contracts[name].columns[:1])
+        owners = ids.values.cast(pl.String).fill_null(owners)
+    naming = (header for header in text.columns if raw_participant_ids(text[[header]]).count())
+    kept = [source.id_header] if source.id_header in text.columns else [*islice(naming, 1)]
+    return owners.is_in(people).fill_null(False), kept
+
+
+def _theirs_in_survey(
+    text: pl.DataFrame, name: str, source: Source, people: list[str]
+) -> tuple[pl.Series, list[str]]:
+    """The same in a survey. In a table of households, `people` are households' keys."""
+    assert source.survey
+    keys = list(row_keys(source.survey, source.survey.parts[name], text.columns).values())
+    kept = [header for header in text.columns if matches(header, [*source.survey.keys, SIMULATED])]
+    return identities(text, keys).is_in(people).fill_null(False), kept
+
+
+def _empty_households(warehouse: Warehouse, release: Manifest, name: str) -> list[str]:
+    """The keys of the rows in a table of households that have no participant left."""
+    with warehouse.connect(release.id) as connection:
+        keys = connection.sql(
+            f"select {HOUSEHOLD_KEY} from {source_relation(name)} where source_line in "
+            "(select line from set_aside where source_table = ? and reason = 'Joins to nobody')",
+            params=[name],
+        )
+        return [key for (key,) in keys.fetchall()]
+
+
+def _erase_everywhere(draft: Draft, people: list[str]) -> None:
+    warehouse = draft.warehouse
+    stored = {
+        table.file.sha256: (release, name)
+        for release in warehouse.releases()
+        for name, table in release.tables.items()
+        if table.header
+    }
+    for release, name in stored.values():
+        source, whose = load_source(release.source, release.description), people
+        if source.survey and name not in source.contracts:
+            continue  # A codebook.
+        if source.survey and source.survey.parts[name].table.key:
+            whose = _empty_households(warehouse, release, name)
+        _erase(draft, release.files[name], name, source, whose)
+
+
 def _erase(draft: Draft, file: SourceFile, name: str, source: Source, people: list[str]) -> None:
     """Blank the people's rows but for the id, which keeps every count and line number."""
     path = draft.warehouse.stored(file)
@@ -68,16 +122,11 @@ def _erase(draft: Draft, file: SourceFile, name: str, source: Source, people: li
     headers = renamed_header(table, file)
     positions = {header: str(position) for position, header in enumerate(headers) if header}
     text = pl.DataFrame({header: rows[position] for header, position in positions.items()})
-    owners = raw_participant_ids(text)
-    if name in source.contracts:
-        (ids,) = read_cells(text, source.contracts[name].columns[:1])
-        owners = ids.values.cast(pl.String).fill_null(owners)
-    theirs = owners.is_in(people).fill_null(False)
+    find = _theirs_in_survey if source.survey else _theirs
+    theirs, kept = find(text, name, source, people)
     # A malformed line could be anyone's, and the rewritten table keeps none of its text.
     if not theirs.any() and (path.suffix == ERASED or not rows[FIELDS].count()):
         return
-    naming = [header for header in positions if raw_participant_ids(text[[header]]).count()]
-    kept = [source.id_header] if source.id_header in positions else naming[:1]
     cells = pl.exclude(LINE, FIELDS, *(positions[header] for header in kept))
     draft_path = draft.scratch / "erased"
     write_erased(table, rows.with_columns(pl.when(~theirs).then(cells).name.keep()), draft_path)
@@ -97,11 +146,4 @@ def prune(warehouse: Warehouse, pruning: Pruning) -> None:
             if release.id in doomed:
                 draft.discard_release(release.id)
         if pruning.erased_participants:
-            stored = {
-                table.file.sha256: (table.file, name)
-                for release in warehouse.releases()
-                for name, table in release.tables.items()
-                if table.header
-            }
-            for file, name in stored.values():
-                _erase(draft, file, name, load_source(current.source), pruning.erased_participants)
+            _erase_everywhere(draft, pruning.erased_participants)

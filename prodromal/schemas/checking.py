@@ -1,12 +1,14 @@
 """Checks a table's text against its contract: typed rows, and every value that broke it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 import polars as pl
 
 from prodromal.schemas.cells import NO_VALUE, Cells, read_cells
+from prodromal.schemas.codes import Question
 from prodromal.schemas.contracts import ANY_NUMBER, Column, Contract, Variable
 from prodromal.schemas.rules import allowed, pandera_schema, stored_dtypes
 from prodromal.schemas.violations import VIOLATIONS
@@ -24,6 +26,8 @@ class Checked:
     violations: pl.DataFrame
     # How many cells each header with a violation has filled.
     filled: dict[str, int]
+    # In a survey, what each column's codes mean.
+    questions: Sequence[Question] = ()
 
 
 def _completed(contract: Contract, text: pl.DataFrame, points_are_decimal: bool) -> Contract:

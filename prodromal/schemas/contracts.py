@@ -4,17 +4,26 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase, translate
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import yaml
 
 from prodromal.errors import InputError, near_matches
 
+if TYPE_CHECKING:
+    from prodromal.schemas.codes import Described
+    from prodromal.schemas.surveys import Survey
+
 CONTRACTS = Path(__file__).parents[1] / "data_contracts"
+SURVEY_FILE = "survey.yaml"
+MAX_SURVEY_FILE_BYTES = 2**20
+
+# In a survey's table of households, what stands in the place of the participant's id.
+HOUSEHOLD_KEY = "household_key"
 
 # The simulator adds this column to every table, so that its label survives renaming and zipping.
 SIMULATED = "SIMULATED"
@@ -57,10 +66,15 @@ class Column:
     essential: bool = False
     # A value that cannot be read is missing, not bad.
     lenient: bool = False
+    # A survey's codes, which are possible whatever the range.
+    codes: tuple[float, ...] = ()
+    expectation: str | None = None
 
     @property
     def expected(self) -> str:
         """What a value must be, in words."""
+        if self.expectation:
+            return self.expectation
         if self.values:
             *others, last = map(str, self.values)
             return f"{', '.join(others)} or {last}"
@@ -138,12 +152,17 @@ class Source:
     name: str
     contracts: dict[str, Contract]
     census: list[str]
-    diagnoses_in: str
-    staged_columns: list[str]
-    withdrawn_ids: str | None
-    look_alikes: list[str]
     # The header of the participant's id, by which a header line is told from a title.
     id_header: str
+    diagnoses_in: str = ""
+    staged_columns: Iterable[str] = ()
+    withdrawn_ids: str | None = None
+    look_alikes: Iterable[str] = ()
+    survey: "Survey | None" = None
+    # The text of a user's own survey.yaml, which a release keeps.
+    description: str | None = None
+    # What a survey's codebook says, by source table (empty for any) and header.
+    codebook: Mapping[tuple[str, str], list["Described"]] = field(default_factory=dict)
 
 
 def read_yaml(path: Path) -> Any:
@@ -151,15 +170,56 @@ def read_yaml(path: Path) -> Any:
     return yaml.load(path.read_bytes(), Loader=yaml.CSafeLoader)
 
 
-@cache
-def load_source(name: str) -> Source:
-    """A built-in source by name."""
-    known = sorted(path.parent.name for path in CONTRACTS.glob("*/_source.yaml"))
-    if name not in known:
-        raise InputError(
-            f"There is no source called {name!r}; choose {' or '.join(known)}."
-            + near_matches(name, known)
+def _survey_source(text: str, place: str) -> Source:
+    # Pydantic takes a tenth of a second to import, which the other sources are spared.
+    from prodromal.schemas.surveys import read_survey
+
+    survey = read_survey(text, place)
+    if (CONTRACTS / survey.name / "_source.yaml").exists():
+        raise InputError(f"{place}: the name {survey.name} is taken by a built-in source.")
+    contracts = {
+        name: Contract(
+            name=name,
+            title=part.table.label or part.table_name,
+            names=part.files,
+            columns=(),
+            variables=(),
+            unused=(),
+            instrument=name,
+            key=(HOUSEHOLD_KEY,),
+            independent_values=True,
+            open_columns=True,
         )
+        for name, part in survey.parts.items()
+    }
+    return Source(survey.name, contracts, survey.census, survey.person[0].upper(), survey=survey)
+
+
+def find_source(given: str) -> Source:
+    """A built-in source by name, or the survey that a folder's survey.yaml describes."""
+    known = sorted(path.name for path in CONTRACTS.iterdir() if path.is_dir())
+    if given in known:
+        return load_source(given)
+    path = Path(given).expanduser()
+    path = path / SURVEY_FILE if path.is_dir() else path
+    if not path.is_file():
+        raise InputError(
+            f"There is no source called {given!r}; choose {', '.join(known)} or a folder that has "
+            f"a {SURVEY_FILE}.{near_matches(given.lower(), known)}"
+        )
+    if path.stat().st_size > MAX_SURVEY_FILE_BYTES:
+        raise InputError(f"{path} is over 1 MiB, too large to be a survey's description.")
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    return replace(_survey_source(text, str(path)), description=text)
+
+
+@cache
+def load_source(name: str, description: str | None = None) -> Source:
+    """The source of a release: a built-in one by name, or a survey by its kept description."""
+    if description:
+        return replace(_survey_source(description, SURVEY_FILE), description=description)
+    if (built_in := CONTRACTS / name / SURVEY_FILE).exists():
+        return _survey_source(built_in.read_text(encoding="utf-8"), name)
     files = {path.stem: read_yaml(path) for path in sorted((CONTRACTS / name).glob("*.yaml"))}
     shared, catalogue = files.pop("_source"), files.pop("_variables", {})
     contracts = {

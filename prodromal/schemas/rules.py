@@ -17,7 +17,10 @@ def allowed(column: Column, value: pl.Expr, today: date) -> pl.Expr | None:
     if column.range:
         # A range with no upper end is one of dates, which cannot lie in the future.
         low, high = column.range
-        return value.is_between(low, today if high is None else high)
+        within = value.is_between(low, today if high is None else high)
+        return within | value.is_in(column.codes) if column.codes else within
+    if column.codes:
+        return value.is_in(column.codes)
     if column.values and DTYPES[column.type].is_numeric():
         return pl.any_horizontal(value == choice for choice in column.values)
     return None

@@ -55,7 +55,7 @@ values_quarantined: The values that broke the contract; `quarantine` lists them.
 
 release_id: A hash of the release's inputs and of the code that built it.
 created_at: When the release was built, in UTC.
-source: adni or visits.
+source: adni, visits, mhas, nhanes, or the name of a survey that its user described.
 simulated: True when the data are simulated.
 nominal_dates: True when the source has no dates, so that only the time between dates has meaning.
 format_version: The version of the warehouse's format.
@@ -125,3 +125,19 @@ adas_comprehension: ADAS-Cog comprehension, 0 to 5.
 adas_word_finding: ADAS-Cog word finding, 0 to 5.
 adas_spoken_language: ADAS-Cog spoken language, 0 to 5.
 adas_cancellation: ADAS-Cog number cancellation, 0 to 5.
+
+household_id: The household. In a survey that has none, the participant's own id.
+cycle: The survey's cycle, if it has several; each is different people.
+questions.variable: The column's name in the survey's file, in lower case.
+answers.variable: &question The question; the table `questions` describes each.
+answer_labels.variable: *question
+domain: The section of the questionnaire.
+domain_label: The domain in words.
+questions.kind: numeric or categorical.
+questions.role: "predictor, cognition (the survey's own questions on it), test (an outcome's file) or design."
+questions.participants: How many participants have a value.
+answers.value: The number, or the category's code; null exactly when `missing` says why.
+missing: "Why there is no value: refused, dont_know, off_scale (a code that is no quantity) or missing."
+answers.code: The code as recorded, even when it is no value. Words have a code made from their text.
+answer_labels.value: The code, as in answers.code.
+answer_labels.label: What the code means.

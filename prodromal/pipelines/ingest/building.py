@@ -164,7 +164,12 @@ def _fill_core(
     connection: duckdb.DuckDBPyConnection, plan: Plan, tables: Mapping[str, Loaded]
 ) -> tuple[Manifest, list[str]]:
     _record_rejects(connection, plan)
-    stage(connection, plan.source, tables)
+    if plan.source.survey:
+        from prodromal.pipelines.ingest.survey_staging import stage_survey
+
+        stage_survey(connection, plan.source.survey, tables)
+    else:
+        stage(connection, plan.source, tables)
     findings = connection.sql("select finding, refuses from findings").fetchall()
     if problems := [finding for finding, refuses in findings if refuses]:
         raise IngestRefusedError(problems)
@@ -177,6 +182,7 @@ def _fill_core(
         withdrawn=plan.withdrawn,
         broken_views={},
         prodromal_version=__version__,
+        description=plan.source.description,
     )
     info = {
         "release_id": manifest.id,

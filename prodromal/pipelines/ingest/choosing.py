@@ -9,9 +9,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from prodromal.errors import abridged
+from prodromal.pipelines.ingest.codebook import CODEBOOK
 from prodromal.pipelines.ingest.discovery import DELIMITED, R_FORMATS, Found
 from prodromal.pipelines.ingest.loading import TableRefusedError, load_table, open_source_table
-from prodromal.pipelines.ingest.naming import FileName, match_contracts, parse_name, raw_table_name
+from prodromal.pipelines.ingest.naming import (
+    FileName,
+    match_contracts,
+    parse_name,
+    raw_table_name,
+    survey_table,
+)
 from prodromal.pipelines.ingest.readers import r_date
 from prodromal.pipelines.ingest.text_table import UnreadableError
 from prodromal.pipelines.manifest import SourceFile
@@ -117,10 +125,34 @@ class Choice:
                 self.notes.append(f"{offer.file.name} is not a known table, and is not read.")
         return groups
 
+    def group_survey(self, files: Sequence[Offer]) -> dict[str, list[Offer]]:
+        """The files that claim to be each table of a survey, or of its codebook."""
+        groups, others = defaultdict(list), []
+        for offer in files:
+            book = f"raw.{offer.name.stem.lower()}"
+            if table := book if book in CODEBOOK else survey_table(offer.name.stem, self.source):
+                groups[table].append(offer)
+            else:
+                others.append(offer.file.name)
+        if others:
+            self.notes.append(
+                f"These files are not tables of {self.source.name}, and are not read: "
+                f"{abridged(sorted(others))}."
+            )
+        for table, offers in list(groups.items()):
+            if len({offer.name.stem for offer in offers}) > 1:
+                self.problems.append(
+                    f"{' and '.join(sorted(o.file.name for o in groups.pop(table)))} could each "
+                    f"be the table {table}. A warehouse holds one wave: name the files of one."
+                )
+        return groups
+
     def newest(self, table: str, copies: list[Offer]) -> Offer:
         """The newest copy, by the dates in the names and then by the latest edit inside."""
 
         def last_edited(offer: Offer) -> str:
+            if self.source.survey:
+                return ""  # Its rows carry no stamps.
             return load_table(offer.path, offer.file, table, self.source).last_edited or ""
 
         def keep_latest(key: Callable[[Offer], Any]) -> None:
@@ -166,7 +198,9 @@ def choose(found: Sequence[Found], source: Source, rename: Mapping[str, str]) ->
     """Identify the files of a download, and hash those that count."""
     choice = Choice(source)
     offers = _offers(found, rename)
-    if len(source.contracts) > 1:
+    if source.survey:
+        groups = choice.group_survey(offers)
+    elif len(source.contracts) > 1:
         groups = choice.group(offers)
     elif len(offers) > 1:
         names = ", ".join(offer.file.name for offer in offers[:5])

@@ -26,9 +26,12 @@ def code_hash() -> str:
 
 
 def release_id(
-    files: Mapping[str, SourceFile], withdrawn: Mapping[str, str], own_views: Mapping[str, str]
+    files: Mapping[str, SourceFile],
+    withdrawn: Mapping[str, str],
+    own_views: Mapping[str, str],
+    description: str | None,
 ) -> str:
     """The same inputs and code always give the same id."""
     inputs = [{name: asdict(file) for name, file in files.items()}, withdrawn, own_views]
-    described = json.dumps([code_hash(), *inputs], sort_keys=True)
+    described = json.dumps([code_hash(), description, *inputs], sort_keys=True)
     return hashlib.sha256(described.encode()).hexdigest()[:12]

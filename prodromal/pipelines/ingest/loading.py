@@ -1,6 +1,7 @@
 """Reads one source table and checks it against its contract."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -20,6 +21,7 @@ from prodromal.pipelines.ingest.text_table import (
 from prodromal.pipelines.manifest import SourceFile
 from prodromal.schemas import violations
 from prodromal.schemas.checking import Checked, check
+from prodromal.schemas.codes import Question
 from prodromal.schemas.contracts import SIMULATED, Contract, Source
 
 # The columns by which ADNI's other tables name a person as SSS_S_RRRR or ADNI-SSS-RRRRR.
@@ -42,6 +44,7 @@ class Loaded:
     violations: pl.DataFrame
     rows_read: int
     notes: list[str] = field(default_factory=list)
+    questions: Sequence[Question] = ()
 
     @property
     def simulated(self) -> bool:
@@ -71,6 +74,10 @@ def open_as_saved(path: Path, file: SourceFile, source: Source) -> TextTable:
     def old_names(*names: str) -> set[str]:
         return {*names, *(old for old, new in _renames(file).items() if new in names)}
 
+    if source.survey:
+        # A codebook's header is known by its column of variables.
+        keys = "|".join([*source.survey.keys, "variable"]).upper().split("|")
+        return open_table(path, file.format, old_names(*keys), coded=None)
     return open_table(
         path, file.format, old_names(source.id_header), coded=old_names("DIAGNOSIS", "FEMALE")
     )
@@ -114,11 +121,13 @@ def _as_raw(text: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
     return pl.concat([ours, pl.DataFrame(dict(zip(names, text, strict=True)))], how="horizontal")
 
 
-def _header_problems(file: SourceFile, contract: Contract, header: list[str]) -> list[str]:
+def _header_problems(
+    file: SourceFile, contract: Contract, header: list[str], lacking: list[str]
+) -> list[str]:
     named = [name for name in header if name]
     problems = [
         f"{file.name} has no column {choices}.{near_matches(choices, contract.unknown(named))}"
-        for choices in contract.lacking(header)
+        for choices in lacking
     ]
     if problems:
         shown = abridged([name[:40] for name in named], most=30)
@@ -153,11 +162,63 @@ def _notes(file: SourceFile, checked: Checked, header: list[str]) -> list[str]:
     return [f"{file.name}: these columns {why} and are not read: {shown}."] if unread else []
 
 
+def _survey_notes(file: SourceFile, checked: Checked, source: Source) -> list[str]:
+    """Say which columns nothing places or describes. A survey may forbid the latter."""
+    assert source.survey
+    part = source.survey.parts[checked.contract.name]
+    placings = {
+        q.column.name: source.survey.placing(part, q.column.name) for q in checked.questions
+    }
+    unplaced = [name for name, placing in placings.items() if not placing.is_placed]
+    unknown = [q.column.name for q in checked.questions if not q.described]
+    unknown = [name for name in unknown if placings[name].role != "design"]
+    if unknown and source.survey.needs_codes:
+        raise TableRefusedError(
+            f"{file.name}: nothing says which codes mean refused or don't know in "
+            f"{abridged(unknown)}. Add a value_codes.csv with the columns variable, code and "
+            "meaning, copied from the survey's codebook."
+        )
+    notes = {
+        "are in no domain, so they are never predictors": unplaced,
+        "have no value labels or codebook entry, so they are read as plain numbers": unknown,
+    }
+    return [
+        f"{file.name}: {len(names)} columns {what}: {abridged(names)}."
+        for what, names in notes.items()
+        if names
+    ]
+
+
+def _check(
+    table: TextTable,
+    file: SourceFile,
+    contract: Contract,
+    source: Source,
+    text: pl.DataFrame,
+    lines: pl.Series,
+) -> tuple[Checked, list[str]]:
+    decimal = table.points_are_decimal
+    if source.survey:
+        from prodromal.schemas.survey_checking import check_survey
+
+        labelled = {table.header[position]: said for position, said in table.labelled.items()}
+        checked = check_survey(source, contract, text, lines, labelled, points_are_decimal=decimal)
+        return checked, _survey_notes(file, checked, source)
+    today = max(date.today(), date.fromisoformat(file.downloaded_on or str(date.min)))
+    checked = check(contract, text, lines, today=today, points_are_decimal=decimal)
+    return checked, _notes(file, checked, table.header)
+
+
 def _load(path: Path, file: SourceFile, contract: Contract | None, source: Source) -> Loaded:
     table = open_source_table(path, file, source)
-    problems = _header_problems(file, contract, table.header) if contract else []
+    problems = []
+    if contract and source.survey:
+        lacking = source.survey.lacking(contract.name, table.header)
+        problems = _header_problems(file, contract, table.header, lacking)
+    elif contract:
+        problems = _header_problems(file, contract, table.header, contract.lacking(table.header))
     wanted = _wanted_columns(contract, table.header)
-    if not wanted or (contract and source.id_header not in wanted):
+    if not wanted or (problems if source.survey else contract and source.id_header not in wanted):
         raise TableRefusedError(*problems or [f"{file.name} has no header."])
 
     first = str(wanted.get(source.id_header, next(iter(wanted.values()))))
@@ -173,26 +234,25 @@ def _load(path: Path, file: SourceFile, contract: Contract | None, source: Sourc
         rows = rows.filter(pl.col(FIELDS).is_null())
     text = pl.DataFrame({name: rows[str(position)] for name, position in wanted.items()})
 
+    questions: Sequence[Question] = ()
+    notes: list[str] = []
     if contract is None:
-        kept, filled, notes = _as_raw(text, rows[LINE]), {}, []
+        kept, filled = _as_raw(text, rows[LINE]), {}
     else:
-        today = max(date.today(), date.fromisoformat(file.downloaded_on or str(date.min)))
-        checked = check(
-            contract, text, rows[LINE], today=today, points_are_decimal=table.points_are_decimal
-        )
+        checked, notes = _check(table, file, contract, source, text, rows[LINE])
         contract, kept, filled = checked.contract, checked.rows, checked.filled
-        notes = _notes(file, checked, table.header)
+        questions = checked.questions
         found.append(checked.violations)
         if not rows_read:
             problems.append(f"{file.name} has no rows. Download it again, or leave it out.")
     bad = pl.concat([pl.DataFrame(schema=violations.VIOLATIONS), *found], how="diagonal")
     if excess := violations.too_many(bad, rows_read, filled):
         problems += [*violations.describe(file.name, bad), f"{file.name}: {excess}."]
-        if contract and contract.open_columns:
+        if contract and contract.open_columns and not source.survey:
             problems[-1] += " If a column means something else, --rename gives it another name."
     if problems:
         raise TableRefusedError(*problems)
-    return Loaded(file, contract, table.header, kept, bad, rows_read, notes)
+    return Loaded(file, contract, table.header, kept, bad, rows_read, notes, questions)
 
 
 def load_table(path: Path, file: SourceFile, name: str, source: Source) -> Loaded:

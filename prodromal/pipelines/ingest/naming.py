@@ -59,6 +59,17 @@ def match_contracts(stem: str, source: Source) -> tuple[str, list[Contract]]:
     return "", []
 
 
+def survey_table(stem: str, source: Source) -> str | None:
+    """The first table of a survey whose file can have this name."""
+    for name, contract in source.contracts.items():
+        for glob in "|".join(contract.names).upper().split("|"):
+            # A pattern may be written as the file is named, with an extension, spaces or hyphens.
+            glob = re.sub(r"\.[A-Z7]{3,8}(\.GZ)?(?=_|$)", "", glob)
+            if fnmatchcase(stem, re.sub(r"[ .-]+(?![^[]*\])", "_", glob)):
+                return name
+    return None
+
+
 def raw_table_name(stem: str, prefixes: Iterable[str]) -> str:
     """The name of a table with no contract, less a prefix that the download's others carry."""
     for prefix in (*sorted(prefixes, key=len, reverse=True), "ALL_SUBJECTS_", "ADNI_"):

@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import duckdb
 
-from prodromal.errors import IngestRefusedError, InputError, near_matches
+from prodromal.errors import IngestRefusedError, InputError, abridged, near_matches
 from prodromal.pipelines.ingest.building import Plan, build_release
 from prodromal.pipelines.ingest.choosing import Choice, Offer, choose, signature
+from prodromal.pipelines.ingest.codebook import CODEBOOK, with_codebook
 from prodromal.pipelines.ingest.discovery import discover
 from prodromal.pipelines.ingest.identity import release_id
 from prodromal.pipelines.ingest.loading import Loaded, TableRefusedError, load_table
@@ -21,15 +23,14 @@ from prodromal.pipelines.ingest.text_table import normal
 from prodromal.pipelines.manifest import Manifest, SourceFile
 from prodromal.pipelines.publishing import Draft, changing, trying
 from prodromal.pipelines.warehouse import ERASED, Warehouse
-from prodromal.schemas.contracts import Source, load_source
+from prodromal.schemas.contracts import Source, find_source, load_source
 
 Location = str | os.PathLike[str]
 
 
-def _load_all(
+def _load(
     source: Source, files: Mapping[str, SourceFile], paths: Mapping[str, Path], problems: list[str]
 ) -> dict[str, Loaded]:
-    """Check every table, so that all the problems of a download are listed at once."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         futures = {
             name: pool.submit(load_table, paths[name], files[name], name, source)
@@ -41,6 +42,20 @@ def _load_all(
             tables[name] = futures[name].result()
         except TableRefusedError as refusal:
             problems += refusal.args
+    return tables
+
+
+def _load_all(
+    source: Source, files: Mapping[str, SourceFile], paths: Mapping[str, Path], problems: list[str]
+) -> dict[str, Loaded]:
+    """Check every table, so that all the problems of a download are listed at once."""
+    book = {name: file for name, file in files.items() if source.survey and name in CODEBOOK}
+    tables = _load(source, book, paths, problems)
+    source = with_codebook(source, tables, problems)
+    if book and problems:
+        raise IngestRefusedError(problems)
+    tables |= _load(source, {n: f for n, f in files.items() if n not in book}, paths, problems)
+    tables = dict(sorted(tables.items()))
     real = [table.file.name for table in tables.values() if table.contract and not table.simulated]
     simulated = [table.file.name for table in tables.values() if table.simulated]
     if real and simulated:
@@ -79,8 +94,10 @@ def _build(
     return manifest, [*(note for table in plan.tables.values() for note in table.notes), *notes]
 
 
-def _source(name: str | None, current: Manifest | None, warehouse: Warehouse) -> Source:
-    source = load_source(name or (current.source if current else "adni"))
+def _source(given: Location | None, current: Manifest | None, warehouse: Warehouse) -> Source:
+    if current and not given:
+        return load_source(current.source, current.description)
+    source = find_source(os.fspath(given or "adni"))
     if current and current.source != source.name:
         raise InputError(
             f"{warehouse.path} holds the {current.source} source, and a warehouse holds only one. "
@@ -97,10 +114,15 @@ def _choose(
     choice.problems[:0] = problems
     known = source.contracts.keys() & choice.offers
     if not choice.problems and not (known if is_first else choice.offers):
+        advice = (
+            "ADNI's are known by their file names (DXSUM, CDR, MMSE, ...); for another cohort's "
+            "table, use --source visits, and for a survey, --source mhas, nhanes or a folder."
+        )
+        if source.survey:
+            names = [contract.names[0] for contract in source.contracts.values()]
+            advice = f"They are known by their file names: {abridged(names)}."
         choice.problems.append(
-            f"No table of the {source.name} source is in {', '.join(map(str, paths))}. ADNI's are "
-            "known by their file names (DXSUM, CDR, MMSE, ...); for another cohort's table, use "
-            "--source visits."
+            f"No table of the {source.name} source is in {', '.join(map(str, paths))}. {advice}"
         )
     return choice
 
@@ -118,7 +140,8 @@ def _ingest(
     incoming = {name: offer.file for name, offer in choice.offers.items()}
     files = next_files(source, current.files if current else {}, incoming)
     own_views = read_own_views(warehouse.views)
-    if current and not problems and release_id(files, current.withdrawn, own_views) == current.id:
+    identify = partial(release_id, files, own_views=own_views, description=source.description)
+    if current and not problems and identify(current.withdrawn) == current.id:
         return summarise("unchanged", current, current, incoming, choice.notes)
 
     offers = {name: offer for name, offer in choice.offers.items() if name in files}
@@ -148,7 +171,7 @@ def _ingest(
             raise IngestRefusedError(problems)
 
         withdrawn = dict(sorted((withdrawn | withdrawn_by_study(source, tables.values())).items()))
-        plan = Plan(release_id(files, withdrawn, own_views), source, tables, withdrawn, own_views)
+        plan = Plan(identify(withdrawn), source, tables, withdrawn, own_views)
         manifest, notes = _build(draft, plan, offers.values(), check)
         if succession and not allow_partial:
             with duckdb.connect(draft.database, read_only=True) as built:
@@ -164,7 +187,7 @@ def ingest(
     paths: Location | Iterable[Location],
     *,
     warehouse: Location | None = None,
-    source: str | None = None,
+    source: Location | None = None,
     rename: Mapping[str, str] | None = None,
     check: bool = False,
     allow_older: bool = False,
@@ -175,7 +198,8 @@ def ingest(
     Args:
         paths: Folders, archives or files.
         warehouse: The warehouse folder, which is created if need be.
-        source: `adni` or `visits`. By default the warehouse's own, or `adni` for a new one.
+        source: `adni`, `visits`, `mhas`, `nhanes`, or a folder whose survey.yaml describes a
+            survey. By default the warehouse's own, or `adni` for a new one.
         rename: The name to read each column under, by its name in the file.
         check: Do everything but publish.
         allow_older: Accept files that are older than those they replace.
@@ -208,4 +232,4 @@ def rebuild(warehouse: Location | None = None) -> Summary:
     target.release()
     with changing(target) as draft:
         current = target.release()
-        return _ingest(draft, Choice(load_source(current.source)), current)
+        return _ingest(draft, Choice(_source(None, current, target)), current)

@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ from prodromal.pipelines.ingest.text_table import (
     numbered,
 )
 from prodromal.pipelines.warehouse import ERASED
+from prodromal.schemas.codes import Described, code_text, reason_for
 from prodromal.schemas.dates import read_date
 
 # Changing the warning filters is not safe in two threads at once.
@@ -100,7 +102,7 @@ def _workbook(path: Path, id_headers: Collection[str]) -> TextTable:
     return _in_memory(tops[name][position], cells.slice(position + 1), position + 2)
 
 
-def _statistical(path: Path, format: str, labelled: Collection[str]) -> pl.DataFrame:
+def _read_statistical(path: Path, format: str, **options: Any) -> tuple[Any, Any]:
     import pyreadstat
 
     readers: dict[str, Any] = {
@@ -112,13 +114,51 @@ def _statistical(path: Path, format: str, labelled: Collection[str]) -> pl.DataF
     }
     if format == "xpt" and path.stat().st_size % _XPT_RECORD_BYTES:
         raise UnreadableError("is cut off inside a record. Save or download it again")
-    content, metadata = readers[format](str(path), output_format="polars")
+    if format == "xpt":
+        options.pop("user_missing", None)
+    content, metadata = readers[format](str(path), **options)
+    return content, metadata
+
+
+def _statistical(path: Path, format: str, labelled: Collection[str]) -> pl.DataFrame:
+    content, metadata = _read_statistical(path, format, output_format="polars")
     frame = pl.DataFrame(content)
     for name, labels in metadata.variable_value_labels.items():
         if normal(name) in labelled:
             by_code = {str(code).removesuffix(".0"): label for code, label in labels.items()}
             frame = frame.with_columns(_as_text(frame[name]).replace(by_code))
     return frame
+
+
+def _survey_column(name: str, cells: list[Any], metadata: Any) -> tuple[pl.Series, Described]:
+    """A column with its labels. Stata's and SAS's extended missing values are written .a to .z."""
+    tags = {tag: f".{tag.lower()}" for tag in metadata.missing_user_values.get(name, ())}
+    if tags:
+        cells = [None if cell is None else tags.get(cell) or code_text(cell) for cell in cells]
+    column = pl.Series(name, cells, strict=False)
+    is_text = metadata.readstat_variable_types[name] == "string"
+    labels = {
+        code_text(f".{code}" if isinstance(code, str) and not is_text else code): label
+        for code, label in metadata.variable_value_labels.get(name, {}).items()
+    }
+    # SPSS declares which codes are missing, whatever their labels.
+    declared = [
+        code_text(code)
+        for ends in metadata.missing_ranges.get(name, ())
+        for code in column.drop_nulls().unique()
+        if ends["lo"] <= code <= ends["hi"]
+    ]
+    missing = {code: reason_for(labels.get(code, "")) or "missing" for code in declared}
+    label = metadata.column_names_to_labels.get(name) or ""
+    return column, Described(label, labels=labels, missing=missing)
+
+
+def _survey(path: Path, format: str) -> TextTable:
+    content, metadata = _read_statistical(path, format, output_format="dict", user_missing=True)
+    read = [_survey_column(name, content.pop(name), metadata) for name in list(content)]
+    frame = pl.DataFrame([column for column, _ in read])
+    labelled = {position: described for position, (_, described) in enumerate(read)}
+    return replace(_in_memory(frame.columns, frame, first_line=2), labelled=labelled)
 
 
 def _r_text(numbers: Any, spell: Callable[[float], object]) -> Any:
@@ -179,17 +219,22 @@ def _erased(path: Path) -> TextTable:
         about["header"],
         lambda wanted: pl.read_parquet(path, columns=[LINE, FIELDS, *map(str, wanted)]),
         about["points_are_decimal"],
+        {int(position): Described(**said) for position, said in about.get("labelled", {}).items()},
     )
 
 
 def write_erased(table: TextTable, rows: pl.DataFrame, path: Path) -> None:
     """Save all the columns of a table that has been edited, keeping its line numbers."""
-    about = {"header": table.header, "points_are_decimal": table.points_are_decimal}
+    about = {
+        "header": table.header,
+        "points_are_decimal": table.points_are_decimal,
+        "labelled": {position: asdict(said) for position, said in table.labelled.items()},
+    }
     rows.write_parquet(path, metadata={"table": json.dumps(about)})
 
 
 def _open(
-    path: Path, format: str, id_headers: Collection[str], coded: Collection[str]
+    path: Path, format: str, id_headers: Collection[str], coded: Collection[str] | None
 ) -> TextTable:
     if format in WORKBOOKS:
         return _workbook(path, id_headers)
@@ -197,6 +242,8 @@ def _open(
         frame = pl.read_parquet(path, glob=False)
     elif format in R_FORMATS:
         frame = _r_table(path)
+    elif coded is None:
+        return _survey(path, format)
     else:
         frame = _statistical(path, format, coded)
     # Rows are numbered as they would be in a spreadsheet, under a header.
@@ -204,9 +251,12 @@ def _open(
 
 
 def open_table(
-    path: Path, format: str, id_headers: Collection[str], coded: Collection[str] = ()
+    path: Path, format: str, id_headers: Collection[str], coded: Collection[str] | None = ()
 ) -> TextTable:
-    """Open a file. Value labels replace the codes of the `coded` columns only."""
+    """Open a file. Value labels replace the codes of the `coded` columns only.
+
+    With None, for a survey, every code stays, those declared missing too, and labels come beside.
+    """
     if path.suffix == ERASED:
         return _erased(path)
     if format in DELIMITED:

@@ -60,6 +60,8 @@ def stored_tables(source: Source, tables: Mapping[str, Loaded]) -> dict[str, Sto
         for name, table in tables.items()
         if table.header
     }
+    if source.survey:
+        return stored
     read = re.findall(r"\bsource\.(\w+)", "".join(_scripts(source).values()))
     for name in sorted({source.diagnoses_in, *read} - {*tables}):
         contract = source.contracts[name]

@@ -123,16 +123,19 @@ class Succession:
         census = [name for name in self.source.census if name in self.tables]
         census = [name for name in census if name != "adnimerge"] or census
         offered = [name for name in census if name in self.offered]
-        listing = {*self._changed, *census[:1]}.intersection(offered)
+        # Each cycle of a survey lists people of its own.
+        leading = slice(None if self.source.survey else 1)
+        listing = {*self._changed, *census[leading]}.intersection(offered)
         listed = set().union(*(self.tables[name].participants for name in listing))
         withdrawn = {
             person: reason
             for person, reason in self.current.withdrawn.items()
             if reason == WITHDRAWN_BY_STUDY or person not in listed
         }
-        if offered and offered[0] in listing and offered[0] in self.current.tables:
-            reason = f"No longer in {self.tables[offered[0]].file.name}"
-            withdrawn |= dict.fromkeys(self._had(offered[:1]) - listed, reason)
+        for name in offered[leading]:
+            if name in listing and name in self.current.tables:
+                reason = f"No longer in {self.tables[name].file.name}"
+                withdrawn |= dict.fromkeys(self._had([name]) - listed, reason)
         return withdrawn
 
     def erased(self, withdrawn: Collection[str], erased_tables: Iterable[str]) -> list[str]:
@@ -157,6 +160,8 @@ class Succession:
                 for trait in contract.traits
             ),
         ]
+        if self.source.survey:
+            counts = ["select variable, source_table, participants from questions"]
         rows = connection.sql(" union all ".join(counts)).fetchall()
         return {name: (table, people) for name, table, people in rows}
 

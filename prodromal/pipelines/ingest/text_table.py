@@ -1,9 +1,11 @@
 """The form in which every kind of file is handed on: a header, and rows of text."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
+
+from prodromal.schemas.codes import Described
 
 # Beside the cells: each row's line in the file, and its number of fields if that is wrong.
 LINE = "#line"
@@ -30,6 +32,8 @@ class TextTable:
     rows: Callable[[Sequence[int]], pl.DataFrame]
     # Whether the file's dialect says that 1.234 is a fraction.
     points_are_decimal: bool = True
+    # The file's own variable and value labels, by position in the header.
+    labelled: Mapping[int, Described] = field(default_factory=dict)
 
 
 def normal(name: str | None) -> str:

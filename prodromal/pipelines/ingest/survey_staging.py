@@ -1,0 +1,154 @@
+"""Runs the staging SQL of a survey, whose tables and columns are known only once it is read.
+
+The SQL can read these temporary relations:
+
+    survey_tables    each table's name, file, cycle and rank, and whether it lists the participants
+    survey_rows      a row per line: its person and household, or its household's key
+    member_keys      the key by which each participant finds their row in a table of households
+    survey_cells     a row per cell that is filled
+    survey_columns   each column's variable, label, kind, domain and role
+    survey_codes     each column's codes, with their labels and what they say is missing
+    survey_traits    the variables that give sex and education
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from prodromal.errors import IngestRefusedError
+from prodromal.pipelines.ingest.loading import Loaded
+from prodromal.pipelines.ingest.sql_files import sql_files
+from prodromal.pipelines.ingest.staging import put
+from prodromal.pipelines.quoting import identifier, literal, source_relation
+from prodromal.schemas.contracts import HOUSEHOLD_KEY
+from prodromal.schemas.survey_checking import key_columns, row_keys
+from prodromal.schemas.surveys import Survey, matches
+
+Tables = Mapping[str, Loaded]
+_PLACE = {"source_table": str, "column_name": str}
+
+
+def _columns(survey: Survey, tables: Tables) -> pl.DataFrame:
+    """A name that an earlier table has taken is given its own table's name in front."""
+    owners: dict[str, str] = {}
+    rows = []
+    for name, table in tables.items():
+        part = survey.parts[name]
+        for question in table.questions:
+            variable = column = question.column.name
+            while owners.setdefault(variable, part.table_name) != part.table_name:
+                variable = f"{part.table_name}_{variable}"
+            placing = survey.placing(part, column)
+            rows.append((name, column, variable, question.label, question.kind, *placing))
+    about = ("variable", "label", "kind", "domain", "domain_label", "role")
+    return pl.DataFrame(rows, schema=_PLACE | dict.fromkeys(about, str), orient="row")
+
+
+def _codes(tables: Tables) -> pl.DataFrame:
+    rows = [
+        (name, q.column.name, code, q.labels.get(code), q.missing.get(code), code in from_words)
+        for name, table in tables.items()
+        for q in table.questions
+        for from_words in [set(q.words.values())]
+        for code in {*q.labels, *q.missing}
+    ]
+    schema = _PLACE | {"code": float, "label": str, "missing": str, "is_text": bool}
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _traits(survey: Survey, columns: pl.DataFrame) -> pl.DataFrame:
+    """A row per trait, variable and code. With no code, the variable's value is the trait's."""
+    rows: list[tuple[Any, ...]] = []
+    for name, trait in (("female", survey.female), ("education", survey.education)):
+        for rank, glob in enumerate(trait.variables if trait else ()):
+            codes = trait.codes.items() if trait and trait.codes else [(None, None)]
+            named = {variable for variable in columns["variable"] if matches(variable, [glob])}
+            rows += [(name, rank, variable, *code) for variable in named for code in codes]
+    schema = {"trait": str, "rank": int, "variable": str, "code": float, "meaning": float}
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _joined(keys: list[str]) -> str:
+    return " || '-' || ".join(map(identifier, keys))
+
+
+def _rows(survey: Survey, tables: Tables) -> Iterator[str]:
+    for name, table in tables.items():
+        household = "null"
+        if name in survey.census and survey.household:
+            household = _joined([[*key_columns(k, table.header)][-1] for k in survey.household])
+        key = HOUSEHOLD_KEY if survey.parts[name].table.key else "participant_id"
+        yield (
+            f"select {literal(name)} as source_table, source_line, participant_id, {key} as "
+            f"row_key, ({household})::varchar as household_id from {source_relation(name)}"
+        )
+
+
+def _member_keys(survey: Survey, tables: Tables) -> Iterator[str]:
+    yield "select '' as source_table, '' as participant_id, '' as row_key where false"
+    parts = survey.parts
+    census = {parts[name].cycle: name for name in survey.census if name in tables}
+    for name, table in tables.items():
+        if not (parts[name].table.key and (listing := census.get(parts[name].cycle))):
+            continue
+        keys = row_keys(survey, parts[name], table.header)
+        if lacking := [keys[key] for key in keys if key not in tables[listing].rows.columns]:
+            problem = (
+                f"{table.file.name} is joined on {' and '.join(lacking)}, which "
+                f"{tables[listing].file.name} does not have. Use the files of one wave."
+            )
+            raise IngestRefusedError([problem])
+        yield (
+            f"select {literal(name)}, participant_id, {_joined([*keys])} "
+            f"from {source_relation(listing)}"
+        )
+
+
+def _cell_queries(tables: Tables) -> Iterator[str]:
+    yield "select '' source_table, 0 source_line, '' column_name, 0::double as code where false"
+    for name, table in tables.items():
+        if columns := ", ".join(identifier(q.column.name) for q in table.questions):
+            wide = f"select source_line, {columns} from {source_relation(name)}"
+            yield (
+                f'select {literal(name)}, source_line, "#column", "#code" from ({wide}) '
+                f'unpivot ("#code" for "#column" in ({columns}))'
+            )
+
+
+def stage_survey(connection: duckdb.DuckDBPyConnection, survey: Survey, loaded: Tables) -> None:
+    """Fill the core tables."""
+    parts = survey.parts
+    tables = {name: loaded[name] for name in parts if name in loaded}
+    columns = _columns(survey, tables)
+    listings = {
+        parts[name].cycle: tables[name].file.name if name in tables else parts[name].files[0]
+        for name in survey.census
+    }
+    helpers = {
+        "survey_tables": pl.DataFrame(
+            {
+                "source_table": name,
+                "source_file": table.file.name,
+                "cycle": parts[name].cycle,
+                "rank": rank,
+                "is_census": name in survey.census,
+                "census_file": listings[parts[name].cycle],
+            }
+            for rank, (name, table) in enumerate(tables.items())
+        ),
+        "survey_columns": columns,
+        "survey_codes": _codes(tables),
+        "survey_traits": _traits(survey, columns),
+    }
+    for name, rows in helpers.items():
+        put(connection, f"create temp table {name} as", rows)
+    for relation, queries in {
+        "table survey_rows": _rows(survey, tables),
+        "table member_keys": _member_keys(survey, tables),
+        "view survey_cells": _cell_queries(tables),
+    }.items():
+        connection.execute(f"create temp {relation} as {' union all '.join(queries)}")
+    for text in (*sql_files("staging/survey").values(), sql_files("staging/shared")["set_aside"]):
+        connection.execute(text)

@@ -1,0 +1,19 @@
+-- Where cycles word a label differently, the last one's. Text is listed only if it is the answer
+-- of a participant, so that a withdrawn person's words are not kept.
+insert into answer_labels by name
+select
+    survey_columns.variable,
+    codes.code as value,
+    arg_max(codes.label, survey_tables.rank) as label,
+    arg_max(codes.missing, survey_tables.rank) as missing
+from survey_codes as codes
+inner join survey_tables on codes.source_table = survey_tables.source_table
+inner join survey_columns
+    on
+        codes.source_table = survey_columns.source_table
+        and codes.column_name = survey_columns.column_name
+where
+    codes.label is not null
+    and (not codes.is_text or codes.code in (select answers.code from answers))
+group by survey_columns.variable, codes.code
+order by survey_columns.variable, codes.code;

@@ -1,0 +1,10 @@
+-- Everyone whom the survey's first table lists. Someone with no household is one of their own.
+insert into respondents by name
+select distinct
+    survey_rows.participant_id,
+    coalesce(survey_rows.household_id, survey_rows.participant_id) as household_id,
+    nullif(survey_tables.cycle, '') as cycle
+from survey_rows
+inner join survey_tables on survey_rows.source_table = survey_tables.source_table
+where survey_tables.is_census
+order by length(survey_rows.participant_id), survey_rows.participant_id;
