@@ -1,7 +1,7 @@
 """The `simulate` and `demo` commands."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -11,8 +11,10 @@ from prodromal.errors import InputError
 
 def simulate(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    source: Annotated[str, typer.Option(help="adni or mhas.")] = "adni",
     participants: Annotated[
-        int | None, typer.Option(metavar="N", help="Default: as many as ADNI has screened.")
+        int | None,
+        typer.Option(metavar="N", help="Default: as many as ADNI has screened; 5,000 for mhas."),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="S", help="One seed is one study.")] = 0,
     as_of: Annotated[
@@ -20,19 +22,23 @@ def simulate(
     ] = None,
     effect: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="Set a true log hazard ratio. Repeatable."),
+        typer.Option(
+            metavar="NAME=VALUE",
+            help="Set a true log hazard ratio or, for mhas, a domain's effect. Repeatable.",
+        ),
     ] = None,
     warehouse: WarehouseOption = None,
 ) -> None:
-    """Write a simulated download in ADNI's layouts. It does not touch the warehouse."""
+    """Write a simulated download in ADNI's or MHAS's layouts. It does not touch the warehouse."""
     from prodromal.pipelines.simulate import simulate
 
     try:
         effects = {name: float(value) for name, value in assignments("--effect", effect).items()}
     except ValueError as error:
         raise InputError(f"--effect takes NAME=NUMBER ({error}).") from error
-    size: dict[str, Any] = {} if participants is None else {"participants": participants}
-    files = simulate(directory, seed=seed, as_of=as_of, effects=effects, **size)
+    files = simulate(
+        directory, source=source, participants=participants, seed=seed, as_of=as_of, effects=effects
+    )
     typer.echo(f"Wrote {len(files)} files of simulated data to {directory}.")
 
 

@@ -9,7 +9,15 @@ from pathlib import Path
 
 from prodromal import __version__
 from prodromal.errors import InputError
-from prodromal.pipelines.simulate import clinical, cognition, enrolment, fluids, folder, imaging
+from prodromal.pipelines.simulate import (
+    clinical,
+    cognition,
+    enrolment,
+    fluids,
+    folder,
+    imaging,
+    mhas,
+)
 from prodromal.pipelines.simulate.course import draw_people
 from prodromal.pipelines.simulate.effects import MEANINGS, resolve_effects
 from prodromal.pipelines.simulate.layouts import FIRST_DOWNLOAD, file_name
@@ -26,57 +34,81 @@ WRITERS = (
     *(imaging.mri, imaging.amyloid_pet, imaging.tau_pet, imaging.fdg_pet),
     *(fluids.csf, fluids.plasma),
 )
+# Each source's default and greatest number of participants.
+_SIZES = {
+    "adni": (DEFAULT_PARTICIPANTS, MAX_PARTICIPANTS),
+    "mhas": (mhas.DEFAULT_RESPONDENTS, mhas.MAX_RESPONDENTS),
+}
 
 
 def simulate(
     directory: str | PathLike[str],
     *,
-    participants: int = DEFAULT_PARTICIPANTS,
+    source: str = "adni",
+    participants: int | None = None,
     seed: int = 0,
     as_of: date | str | None = None,
     effects: Mapping[str, float] | None = None,
 ) -> list[Path]:
-    """Write a simulated ADNI download, and return its files: the tables, then SIMULATED.json.
+    """Write a simulated download, and return its files: the tables, then SIMULATED.json.
 
-    `participants` counts everyone screened by October 2026, screen failures included. Calls that
-    differ only in `as_of` give downloads of the same study on different days. `effects` changes
-    entries of `DEFAULT_EFFECTS`. The folder must be new, empty or hold only an earlier
-    simulation, which is replaced.
+    For `adni`, `participants` counts everyone screened by October 2026, screen failures included.
+    Calls that differ only in `as_of` give downloads of the same study on different days. `effects`
+    changes entries of `DEFAULT_EFFECTS`.
+
+    For `mhas`, `participants` counts the survey's respondents, of whom two in five are tested, and
+    `effects` changes entries of `DOMAIN_EFFECTS`.
+
+    The folder must be new, empty or hold only an earlier simulation, which is replaced.
     """
-    if not isinstance(participants, Integral) or not 1 <= participants <= MAX_PARTICIPANTS:
+    if source not in _SIZES:
+        raise InputError(f"source is {source!r}, but only {' and '.join(_SIZES)} can be simulated.")
+    usual, most = _SIZES[source]
+    size = usual if participants is None else participants
+    if not isinstance(size, Integral) or not 1 <= size <= most:
         raise InputError(
-            f"participants is {participants!r} but must be a whole number from 1 to "
-            f"{MAX_PARTICIPANTS:,}. ADNI's own size is about {DEFAULT_PARTICIPANTS:,}."
+            f"participants is {participants!r} but must be a whole number from 1 to {most:,}. The "
+            f"default is {usual:,}."
         )
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed is {seed!r} but must be a whole number, 0 or more.")
-    day, planted = _download_day(as_of), resolve_effects(effects or {})
     truth = {
         "prodromal": __version__,
-        "participants": int(participants),
+        "source": source,
+        "participants": int(size),
         "seed": int(seed),
-        "as_of": day.isoformat(),
-        "effects": planted,
-        "meanings": MEANINGS,
     }
+    if source == "adni":
+        day, planted = _download_day(as_of), resolve_effects(effects or {})
+        truth |= {"as_of": day.isoformat(), "effects": planted, "meanings": MEANINGS}
+    elif as_of is None:
+        truth["effects"] = planted = mhas.resolve_domain_effects(effects or {})
+    else:
+        raise InputError("as_of applies only to adni: the simulated survey is one wave.")
     directory = Path(directory)
-    names: set[str] = set()
     try:
         with folder.replacing(directory, truth) as staging:
-            for batch in _batches(participants, seed, day, planted):
-                for table, rows in (pair for writer in WRITERS for pair in writer(batch)):
-                    if rows.is_empty():
-                        continue
-                    name = file_name(table, day)
-                    with (staging / name).open("ab") as file:
-                        rows.write_csv(file, include_header=name not in names, quote_style="always")
-                    names.add(name)
+            if source == "adni":
+                _write_adni(staging, size, seed, day, planted)
+            else:
+                mhas.write_survey(staging, size, seed, planted)
+            names = sorted(path.name for path in staging.iterdir())
     except OSError as error:
         raise InputError(
             f"Cannot write to {directory}: {error.strerror or error}. "
             "Choose a folder that you can write to and that has room."
         ) from error
-    return [directory / name for name in (*sorted(names), folder.TRUTH_FILE)]
+    return [directory / name for name in (*names, folder.TRUTH_FILE)]
+
+
+def _write_adni(
+    staging: Path, participants: int, seed: int, day: date, effects: Mapping[str, float]
+) -> None:
+    for batch in _batches(participants, seed, day, effects):
+        for table, rows in (pair for writer in WRITERS for pair in writer(batch)):
+            if not rows.is_empty():
+                with (staging / file_name(table, day)).open("ab") as file:
+                    rows.write_csv(file, include_header=not file.tell(), quote_style="always")
 
 
 def _download_day(as_of: date | str | None) -> date:
