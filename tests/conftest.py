@@ -29,6 +29,12 @@ def _no_ambient_warehouse(monkeypatch):
 
 
 @pytest.fixture
+def no_drawing(monkeypatch):
+    """Figures take half of a run's time, so a test that looks at none can leave them blank."""
+    monkeypatch.setattr("prodromal.pipelines.report.figures.save", lambda *_, **__: b"")
+
+
+@pytest.fixture
 def study(tmp_path):
     return Study(tmp_path)
 

@@ -10,10 +10,41 @@ from prodromal.cli import options
 from prodromal.cli.options import ReleaseOption, WarehouseOption
 
 MAX_DIFFERENCES_SHOWN = 20
+# Written out, because finding them would slow `--help`. A test holds them to the files.
+KINDS = "survival, forecast, items, domains"
+SHIPPED = "ecog-dyad, cdrsb-forecast, adas-items, survey-domains"
+
+
+def _limit_threads(jobs: int | None) -> int | None:
+    """Libraries size their pools when they are imported, which is after the options are read."""
+    if jobs:
+        for variable in ("POLARS_MAX_THREADS", "OMP_NUM_THREADS"):
+            os.environ[variable] = str(min(jobs, os.cpu_count() or 1))
+    return jobs
+
+
+JobsOption = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        metavar="N",
+        callback=_limit_threads,
+        help="Use at most N cores of this machine. Default: all.",
+        show_default=False,
+    ),
+]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Run the long tasks on a Dask cluster, such as tcp://HOST:8786. Participants' data "
+        "travel to its workers.",
+    ),
+]
 
 
 def new(
-    study: Annotated[str, typer.Argument(help="A kind (survival) or a shipped study (ecog-dyad).")],
+    study: Annotated[str, typer.Argument(help=f"A kind ({KINDS}) or a shipped study ({SHIPPED}).")],
 ) -> None:
     """Print a commented study file to edit."""
     from prodromal.pipelines.studies.study_file import template
@@ -22,7 +53,7 @@ def new(
 
 
 def run(
-    study: Annotated[str, typer.Argument(help="A study file, or a shipped study: ecog-dyad.")],
+    study: Annotated[str, typer.Argument(help=f"A study file, or a shipped study: {SHIPPED}.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the run.")],
     assignments: Annotated[
         list[str] | None,
@@ -34,20 +65,22 @@ def run(
     ] = None,
     warehouse: WarehouseOption = None,
     release: ReleaseOption = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Use at most N threads.")
-    ] = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Run a study and print the path of its report."""
-    if jobs:
-        # Polars reads its limit once, when it is imported.
-        os.environ["POLARS_MAX_THREADS"] = str(min(jobs, os.cpu_count() or 1))
     from prodromal.pipelines import studies
     from prodromal.pipelines.studies.study_file import parse_assignment
 
     settings = dict(map(parse_assignment, assignments or []))
     finished = studies.run(
-        study, out=out, warehouse=warehouse, release=release, settings=settings, jobs=jobs
+        study,
+        out=out,
+        warehouse=warehouse,
+        release=release,
+        settings=settings,
+        jobs=jobs,
+        scheduler=scheduler,
     )
     typer.echo(finished.report)
 
@@ -90,7 +123,11 @@ def predict(
         ),
     ] = False,
 ) -> None:
-    """Give participants' absolute risks from a finished run's model, and print the file's path."""
+    """Score participants with a finished run's model, and print the file's path.
+
+    A survival run gives absolute risks, a forecast run each participant's next change, and a
+    domains run each respondent's scores.
+    """
     from prodromal.pipelines.studies.prediction import predict
 
     predict(
@@ -111,11 +148,13 @@ def predict(
 def reproduce(
     run_dir: Annotated[Path, typer.Argument(help="The folder of a finished run.")],
     warehouse: WarehouseOption = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Rerun a study on the release it used and compare every number. Exits 1 if any differs."""
     from prodromal.pipelines import studies
 
-    outcome = studies.reproduce(run_dir, warehouse=warehouse)
+    outcome = studies.reproduce(run_dir, warehouse=warehouse, jobs=jobs, scheduler=scheduler)
     for difference in outcome.differences[:MAX_DIFFERENCES_SHOWN]:
         typer.echo(difference)
     typer.echo(outcome.summary)

@@ -86,16 +86,8 @@ def nested_cv(
 
     back = np.empty(len(sample.time), np.int64)
     back[np.concatenate(held_out)] = np.arange(len(back))
-    skipped = {horizon: why for part in parts for horizon, why in part.skipped.items()}
     return CrossValidated(
-        risk=np.concatenate([part.risk for part in parts])[back],
-        absolute={
-            horizon: np.concatenate([part.absolute[horizon] for part in parts])[back]
-            for horizon in wanted
-            if horizon not in skipped
-        },
-        skipped=skipped,
-        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
+        **vars(Predictions.join(parts, back)),
         fold=np.repeat(np.arange(len(plan)), [len(rows) for rows in held_out])[back],
         penalties=np.array([fit.penalty for fit in fits]),
         inner_c=np.array([fit.inner_c for fit in fits]),

@@ -33,6 +33,21 @@ class Predictions:
     skipped: dict[float, str]
     notes: list[str]
 
+    @staticmethod
+    def join(parts: Sequence["Predictions"], order: Integers) -> "Predictions":
+        """The parts' rows end to end, then taken in `order`. A horizon that one skips is lost."""
+        skipped = {horizon: reason for part in parts for horizon, reason in part.skipped.items()}
+        return Predictions(
+            np.concatenate([part.risk for part in parts])[order],
+            {
+                horizon: np.concatenate([part.absolute[horizon] for part in parts])[order]
+                for horizon in parts[0].absolute
+                if horizon not in skipped
+            },
+            skipped,
+            list(dict.fromkeys(note for part in parts for note in part.notes)),
+        )
+
 
 @dataclass(frozen=True, config=SAVED)
 class Baseline:

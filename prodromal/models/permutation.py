@@ -1,6 +1,7 @@
 """Do a block's values predict the outcome, given the reference terms and who was measured?"""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from scipy.linalg import orth
@@ -11,8 +12,8 @@ from prodromal.models.sample import Sample
 from prodromal.models.scaling import learn_scaling, standardise
 from prodromal.models.tuning import Prepared, prepare_plan, tune
 from prodromal.stats import NotEstimableError
-from prodromal.stats.compute import map_threads
 from prodromal.stats.inputs import Floats, Integers
+from prodromal.stats.tasks import map_fits
 from prodromal.stats.timeline import Timeline
 
 # With less freedom than this beyond the reference terms, shuffles cannot differ enough.
@@ -47,26 +48,41 @@ def permutation_test(
     if fixed.strata is not None:
         explaining = np.vstack((explaining, fixed.strata == np.unique(fixed.strata)[:, None]))
     shuffler = Shuffler(explaining, block, measured)
-    plan, grid = plan_nested(fixed.time, fixed.event, settings, fixed.strata), settings.grid
-    masks = np.vstack([tuning.masks for tuning in plan])
-    references = [terms for fold in prepare_plan(fixed, plan) for terms in fold]
-    exempt = [np.append(terms.exempt, np.zeros(len(block), np.bool_)) for terms in references]
-    # Without a formula, all training sets share one matrix, which is then extended only once.
-    matrices = {id(terms.raw): terms.raw for terms in references}
-    sets = settings.inner_folds + 1
+    statistic = _Statistic(fixed, len(block), settings)
+    observed = statistic(block)
+    shuffled = partial(_shuffled, statistic, shuffler, block, measured)
+    null = np.array(map_fits(shuffled, range(permutations), threads, "Permutations"))
+    p_value = (1 + int(np.count_nonzero(null >= observed))) / (1 + permutations)
+    return PermutationTest(observed, null, p_value, permutations)
 
-    def statistic(values: Floats) -> float:
-        raws = {key: np.concatenate((raw, values)) for key, raw in matrices.items()}
+
+class _Statistic:
+    """A block's held-out score. All that does not depend on the block is prepared once."""
+
+    def __init__(self, fixed: Sample, width: int, settings: CVSettings) -> None:
+        self.settings = settings
+        self.plan = plan_nested(fixed.time, fixed.event, settings, fixed.strata)
+        self.masks = np.vstack([tuning.masks for tuning in self.plan])
+        self.references = [
+            terms._replace(exempt=np.append(terms.exempt, np.zeros(width, np.bool_)))
+            for fold in prepare_plan(fixed, self.plan)
+            for terms in fold
+        ]
+
+    def __call__(self, block: Floats) -> float:
+        # Without a formula, all training sets share one matrix, which is then extended only once.
+        matrices = {id(terms.raw): terms.raw for terms in self.references}
+        raws = {key: np.concatenate((raw, block)) for key, raw in matrices.items()}
         full = [
-            Prepared(raws[id(terms.raw)], np.concatenate((terms.scaling, own)), free, terms.learnt)
-            for terms, own, free in zip(
-                references, learn_scaling(values, masks), exempt, strict=True
+            Prepared(raws[id(raw)], np.concatenate((scaling, own)), exempt, learnt)
+            for (raw, scaling, exempt, learnt), own in zip(
+                self.references, learn_scaling(block, self.masks), strict=True
             )
         ]
-        score = 0.0
-        for k, tuning in enumerate(plan):
+        score, sets, grid = 0.0, self.settings.inner_folds + 1, self.settings.grid
+        for k, tuning in enumerate(self.plan):
             prepared = full[k * sets : (k + 1) * sets]
-            coefficients = tune(prepared, tuning, grid, settings.l1_ratio).coefficients
+            coefficients = tune(prepared, tuning, grid, self.settings.l1_ratio).coefficients
             parts = np.array([coefficients, coefficients])
             parts[0, -len(block) :] = parts[1, : -len(block)] = 0
             for held_out in tuning.outer.held_out:
@@ -74,16 +90,14 @@ def permutation_test(
                 score += held_out_score(held_out, *linear_predictor(x, parts))
         return score
 
-    def shuffled_statistic(number: int) -> float:
-        stream = np.random.SeedSequence(settings.seed, spawn_key=(number,))
-        values = block.copy()
-        values[:, measured] = shuffler.draw(np.random.default_rng(stream))
-        return statistic(values)
 
-    observed = statistic(block)
-    null = np.array(map_threads(shuffled_statistic, range(permutations), threads))
-    p_value = (1 + int(np.count_nonzero(null >= observed))) / (1 + permutations)
-    return PermutationTest(observed, null, p_value, permutations)
+def _shuffled(
+    statistic: _Statistic, shuffler: "Shuffler", block: Floats, measured: Integers, number: int
+) -> float:
+    stream = np.random.SeedSequence(statistic.settings.seed, spawn_key=(number,))
+    values = block.copy()
+    values[:, measured] = shuffler.draw(np.random.default_rng(stream))
+    return statistic(values)
 
 
 class Shuffler:

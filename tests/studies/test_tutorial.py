@@ -8,7 +8,6 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from prodromal.pipelines.report import figures
 from prodromal.pipelines.studies import study_file
 from tests.test_manual import ROOT, blocks
 
@@ -16,11 +15,7 @@ EXAMPLE = ROOT / "examples" / "ptau217" / "study.toml"
 SHORTER = ["--set=audit.ptau217.permutations=19", "--set=audit.ptau217.windows=[]"]
 SHORTER += ["--set=validation.repeats=0", "--set=validation.replicates=100"]
 
-
-@pytest.fixture(autouse=True)
-def _no_drawing(monkeypatch):
-    """Figures take half of a run's time, and other tests draw every kind."""
-    monkeypatch.setattr(figures, "save", lambda *_, **__: b"")
+pytestmark = pytest.mark.usefixtures("no_drawing")
 
 
 def test_the_tutorial_runs_and_recovers_the_planted_hazard_ratio(cli):

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,14 +11,22 @@ from typing import Any, NamedTuple
 
 import polars as pl
 from duckdb import DuckDBPyConnection
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from prodromal.errors import InputError
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.settings import Study
+from prodromal.stats import cluster
 
 logger = logging.getLogger(__name__)
+
+# A run records their versions, and so needs the same ones on a cluster's workers.
+LIBRARIES = (
+    *("duckdb", "formulaic", "matplotlib", "numba", "numpy", "polars"),
+    *("imbalanced-learn", "scikit-learn", "scikit-survival", "scipy", "statsmodels"),
+)
 
 
 class Analysis(NamedTuple):
@@ -36,11 +44,22 @@ def require_libraries(study: Study) -> None:
         )
 
 
+def usable_threads(jobs: int | None) -> int | None:
+    """`jobs`, up to the cores that this process may use: a SLURM job's, or a container's."""
+    if jobs is None:
+        return None
+    if not isinstance(jobs, int) or jobs < 1:
+        raise InputError(f"jobs is {jobs!r} but must be a whole number, 1 or more.")
+    cores: int = cpu_count()
+    return min(jobs, cores)
+
+
 @dataclass
 class Job:
     connection: DuckDBPyConnection
     release: Release
     threads: int | None
+    scheduler: str | None = None
     seconds: dict[str, float] = field(default_factory=dict)
 
     @contextmanager
@@ -55,8 +74,12 @@ class Job:
         study = next(iter(protocols.values()))
         require_libraries(study)
         kind = import_module(f"{__package__}.{study.kind}.analysis")
-        # The studies spread their own tasks over threads; BLAS would only compete with them.
-        with threadpool_limits(1, "blas"):
+        libraries = (*LIBRARIES, *study.deep_learning)
+        with (
+            nullcontext() if self.scheduler is None else cluster.connect(self.scheduler, libraries),
+            # The studies spread their own tasks over the cores; these would only compete.
+            threadpool_limits({"blas": 1, "openmp": self.threads}),
+        ):
             analysis: Analysis = kind.analyse(protocols, self)
         results, release = analysis.results, self.release
         for table in release.tables:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from prodromal.pipelines.studies.folder import read_manifest, read_models, reading_run
-from prodromal.pipelines.studies.job import Job
+from prodromal.pipelines.studies.job import Job, usable_threads
 from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.results import read_results
 from prodromal.pipelines.studies.study_file import validate
@@ -45,20 +45,25 @@ class Reproduction:
 
 
 def reproduce(
-    run_dir: str | os.PathLike[str], *, warehouse: str | os.PathLike[str] | None = None
+    run_dir: str | os.PathLike[str],
+    *,
+    warehouse: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Reproduction:
     """Rerun the study in `run_dir` from its manifest. Nothing is written.
 
     The warehouse is the one that the run recorded, unless another is named or that one is gone.
+    `jobs` and `scheduler` are those of `run`.
     """
-    folder = Path(run_dir).expanduser()
+    folder, threads = Path(run_dir).expanduser(), usable_threads(jobs)
     manifest, results, predictions, models = read_run(folder)
     documents = [manifest["settings"], *manifest["other_protocols"].values()]
     studies = [validate(document, str(folder / "manifest.json")) for document in documents]
     if warehouse is None and Path(manifest["warehouse"]).is_dir():
         warehouse = manifest["warehouse"]
-    with Warehouse(warehouse).confine(manifest["release"]) as connection:
-        job = Job(connection, describe_release(connection), threads=None)
+    with Warehouse(warehouse).confine(manifest["release"], threads) as connection:
+        job = Job(connection, describe_release(connection), threads, scheduler)
         again = job.analyse({study.protocol: study for study in studies})
     differences = [
         *_result_differences(results, again.results.frame()),

@@ -20,15 +20,10 @@ from prodromal.pipelines.studies.folder import (
     write_json,
     write_model,
 )
-from prodromal.pipelines.studies.job import Analysis, Job
+from prodromal.pipelines.studies.job import LIBRARIES, Analysis, Job, usable_threads
 from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.settings import Study
 from prodromal.pipelines.warehouse import Warehouse
-
-LIBRARIES = (
-    *("duckdb", "formulaic", "matplotlib", "numba", "numpy", "polars"),
-    *("imbalanced-learn", "scikit-learn", "scikit-survival", "scipy", "statsmodels"),
-)
 
 
 @dataclass(frozen=True)
@@ -51,21 +46,21 @@ def run(
     release: str | None = None,
     settings: Mapping[str, Any] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Run:
     """Run a study file, or a shipped study by name, into the new folder `out`.
 
     `settings` changes the study by dotted key, as in `{"cohort.window_days": 90}`. `jobs` caps the
-    threads used, and changes no result.
+    cores used here. `scheduler` is the address of a Dask cluster to send the long tasks to, with
+    their participants' data. Neither changes a result.
     """
-    if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
-        raise InputError(f"jobs is {jobs!r} but must be a whole number, 1 or more.")
+    threads = usable_threads(jobs)
     protocols = study_file.load(os.fspath(study), settings or {})
     protocol = next(iter(protocols))
     chosen = protocols[protocol] = _pinned(protocols[protocol])
     store, folder = Warehouse(warehouse), Path(out).expanduser().resolve()
-    threads = jobs and min(jobs, os.cpu_count() or 1)
     with store.confine(release, threads) as connection, new_run_folder(folder) as draft:
-        job = Job(connection, describe_release(connection), threads)
+        job = Job(connection, describe_release(connection), threads, scheduler)
         analysis = job.analyse(protocols)
         with job.stage("report", "Writing the report"):
             _write_outputs(draft, analysis, job)

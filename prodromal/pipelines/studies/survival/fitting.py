@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ from prodromal.pipelines.studies.survival.recipe import Recipe
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
 from prodromal.pipelines.studies.survival.words import INDICATOR_SUFFIX
 from prodromal.stats import Comparison, Estimate, NotEstimableError, compare_c, harrell_c
-from prodromal.stats.compute import map_threads
 from prodromal.stats.inputs import Flags, Floats, Integers
+from prodromal.stats.tasks import map_fits
 
 MAX_LEVELS = 200
 
@@ -43,6 +44,11 @@ class Fitter:
 
     def on(self, cohort: Cohort) -> "Fitter":
         return replace(self, cohort=cohort)
+
+    def for_a_task(self) -> "Fitter":
+        """What one task needs beside its inputs: no id or other variable leaves for a cluster."""
+        outcomes = ("time_days", "event", "competing_days", "competing_status")
+        return Fitter(self.study, Cohort(self.cohort.frame.select(outcomes)), threads=1)
 
     def settings(self, repeat: int = 0) -> CVSettings:
         chosen = self.study.validation
@@ -115,12 +121,8 @@ class Fitter:
 
     def c_on_other_splits(self, inputs: Inputs) -> Floats:
         """Held-out Harrell's C for each of the study's other random splits into folds."""
-
-        def c(repeat: int) -> float:
-            risk = nested_cv(*inputs, self.settings(repeat), threads=1).risk
-            return harrell_c(inputs.time, inputs.event, risk).c
-
-        return np.array(map_threads(c, range(1, self.study.validation.repeats + 1), self.threads))
+        splits = [self.settings(1 + repeat) for repeat in range(self.study.validation.repeats)]
+        return np.array(map_fits(partial(_held_out_c, inputs), splits, self.threads, "Splits"))
 
     def compare(
         self,
@@ -170,6 +172,10 @@ class Fitter:
             raise NotEstimableError(f"Everyone in this cohort has the same {name}.")
         del levels[max(levels, key=lambda level: levels[level].sum())]
         return [f"{name}={level}" for level in levels]
+
+
+def _held_out_c(inputs: Inputs, settings: CVSettings) -> float:
+    return harrell_c(inputs.time, inputs.event, nested_cv(*inputs, settings, threads=1).risk).c
 
 
 def record(results: Results, key: str, estimate: Estimate, size: Size) -> None:

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from prodromal.models import Predictions, nested_cv
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import Cohort
-from prodromal.pipelines.studies.survival.fitting import Fitter, record, record_undefined
+from prodromal.pipelines.studies.survival.fitting import Fitter, Inputs, record, record_undefined
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
 from prodromal.stats import (
     NotEstimableError,
@@ -19,7 +20,8 @@ from prodromal.stats import (
     time_dependent_auc,
     uno_c,
 )
-from prodromal.stats.compute import map_threads
+from prodromal.stats.inputs import Floats
+from prodromal.stats.tasks import map_fits
 
 Measure = Callable[[Cohort, Predictions], float]
 
@@ -27,32 +29,12 @@ Measure = Callable[[Cohort, Predictions], float]
 def refit_bootstrap(results: Results, fitter: Fitter, fits: Mapping[str, Predictions]) -> None:
     """Record under `refit` a second interval for each of the main models' measures."""
     study, cohort = fitter.study, fitter.cohort
-    replicates, people = study.validation.refit_replicates, len(cohort.time)
-    inputs = {name: fitter.model_inputs(name) for name in fits}
-    measures = _measures(study)
-
-    def replicate(number: int) -> np.ndarray:
-        rows = np.random.default_rng([study.seed, number]).integers(people, size=people)
-        resample = Cohort(cohort.frame[rows])
-        values = np.full((len(measures), len(fits)), math.nan)
-        for column, given in enumerate(inputs.values()):
-            with suppress(NotEstimableError):
-                # Copies of one person share a fold, or a model would be tested on its own rows.
-                fit = nested_cv(
-                    *given.take(rows),
-                    fitter.settings(number),
-                    horizons=study.risks.horizons_days,
-                    competing=resample.competing,
-                    groups=rows,
-                    threads=1,
-                )
-                for row, measure in enumerate(measures.values()):
-                    with suppress(NotEstimableError):
-                        values[row, column] = measure(resample, fit)
-        return values
-
-    draws = np.array(map_threads(replicate, range(1, replicates + 1), fitter.threads))
-    for row, key in enumerate(measures):
+    replicates = study.validation.refit_replicates
+    replicate = partial(
+        _replicate, fitter.for_a_task(), [fitter.model_inputs(name) for name in fits]
+    )
+    draws = np.array(map_fits(replicate, range(1, replicates + 1), fitter.threads, "Refits"))
+    for row, key in enumerate(_measures(study)):
         main = {name: results[f"{key}.{name}"] for name in fits if f"{key}.{name}" in results}
         if not main:
             continue
@@ -75,6 +57,29 @@ def refit_bootstrap(results: Results, fitter: Fitter, fits: Mapping[str, Predict
                         results, f"{at}.{contrast}", paired.contrast(*sides(contrast)), cohort.size
                     )
             record_undefined(results, at, undefined)
+
+
+def _replicate(fitter: Fitter, models: list[Inputs], number: int) -> Floats:
+    """One resample's values, as [measure, model]. NaN is no estimate."""
+    study, people, measures = fitter.study, len(fitter.cohort.time), _measures(fitter.study)
+    rows = np.random.default_rng([study.seed, number]).integers(people, size=people)
+    resample = Cohort(fitter.cohort.frame[rows])
+    values = np.full((len(measures), len(models)), math.nan)
+    for column, inputs in enumerate(models):
+        with suppress(NotEstimableError):
+            # Copies of one person share a fold, or a model would be tested on its own rows.
+            fit = nested_cv(
+                *inputs.take(rows),
+                fitter.settings(number),
+                horizons=study.risks.horizons_days,
+                competing=resample.competing,
+                groups=rows,
+                threads=1,
+            )
+            for row, measure in enumerate(measures.values()):
+                with suppress(NotEstimableError):
+                    values[row, column] = measure(resample, fit)
+    return values
 
 
 def _measures(study: SurvivalStudy) -> dict[str, Measure]:

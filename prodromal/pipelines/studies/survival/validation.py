@@ -1,6 +1,7 @@
 """Validation beyond random folds: in subgroups, leaving groups out, and on another warehouse."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +20,14 @@ from prodromal.pipelines.studies.survival.cohort import (
     Cohorts,
     model_columns,
 )
-from prodromal.pipelines.studies.survival.fitting import MAX_LEVELS, Fitter
+from prodromal.pipelines.studies.survival.fitting import MAX_LEVELS, Fitter, Inputs
 from prodromal.pipelines.studies.survival.judging import judge
 from prodromal.pipelines.studies.survival.recipe import distinct
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy
 from prodromal.pipelines.warehouse import Warehouse
 from prodromal.stats import NotEstimableError
-from prodromal.stats.compute import map_threads
-from prodromal.stats.inputs import Flags, Integers
+from prodromal.stats.inputs import Flags
+from prodromal.stats.tasks import map_fits
 
 MAX_NUMERIC_LEVELS = 10
 NOT_RECORDED = "not recorded"
@@ -118,14 +119,9 @@ def _leave_out(
     order = np.concatenate([np.flatnonzero(rows) for rows in groups.values()]).argsort()
 
     def predict(name: str) -> Predictions:
-        inputs = fitter.model_inputs(name)
-
-        def without(rows: Flags) -> Predictions:
-            others = Fitter(fitter.study, cohort.subset(~rows), threads=1)
-            others.require_events()
-            return others.fit_predict(inputs.take(~rows), take(inputs.data, rows))
-
-        return _joined(map_threads(without, groups.values(), fitter.threads), order)
+        without = partial(_predict_left_out, fitter.for_a_task(), fitter.model_inputs(name))
+        parts = map_fits(without, list(groups.values()), fitter.threads, f"Each {column} left out")
+        return Predictions.join(parts, order)
 
     fits, judged = {name: predict(name) for name in models}, fitter.on(cohort.subset(grouped))
     judged.require_events()
@@ -140,6 +136,12 @@ def _leave_out(
             describe.describe_size(results, at, group.cohort)
             with results.attempt(at, f"Leaving out {column} {level}"):
                 _judge_group(results, at, group, fits, rows[grouped])
+
+
+def _predict_left_out(fitter: Fitter, inputs: Inputs, rows: Flags) -> Predictions:
+    others = fitter.on(fitter.cohort.subset(~rows))
+    others.require_events()
+    return others.fit_predict(inputs.take(~rows), take(inputs.data, rows))
 
 
 def _same_people(shared: pl.DataFrame, nominal_dates: bool) -> pl.Series:
@@ -164,7 +166,7 @@ def _select_external(results: Results, name: str, fitter: Fitter, job: Job) -> C
     settings = study.external[name]
     # Macros bind to their connection's catalog, so two releases must never share one.
     try:
-        with Warehouse(settings.warehouse).confine(settings.release) as connection:
+        with Warehouse(settings.warehouse).confine(settings.release, job.threads) as connection:
             release = describe_release(connection)
             cohort = Cohorts(connection, release, study, _variables(study)).select()
             theirs = connection.sql(_TRAITS).pl()
@@ -224,17 +226,3 @@ def _judge_group(
     group.require_events()
     own = {name: Predictions(fit.risk[rows], {}, {}, []) for name, fit in fits.items()}
     group.compare(results, f"{key}.harrell", own, group.study.contrasts)
-
-
-def _joined(parts: Sequence[Predictions], order: Integers) -> Predictions:
-    skipped = {horizon: reason for part in parts for horizon, reason in part.skipped.items()}
-    return Predictions(
-        np.concatenate([part.risk for part in parts])[order],
-        {
-            horizon: np.concatenate([part.absolute[horizon] for part in parts])[order]
-            for horizon in parts[0].absolute
-            if horizon not in skipped
-        },
-        skipped,
-        distinct(note for part in parts for note in part.notes),
-    )
