@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet
 # The oldest client that a release must open in; the tests try it.
 OLDEST_DUCKDB := 1.4.5
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint wheel bench
 
 demo: .venv/.package
 	$(BIN)/prodromal demo demo
@@ -16,11 +16,16 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/sqlfluff lint prodromal/sql
+
+wheel: .venv/.package
+	.ci/check-wheel
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks.survival
 	$(BIN)/python -m benchmarks.ingest
+	$(BIN)/python -m benchmarks.startup
 
 .venv/.package: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

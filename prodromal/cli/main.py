@@ -1,5 +1,7 @@
 """The `prodromal` command. Each command imports what it needs when it runs, to start quickly."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -69,4 +71,6 @@ def main() -> None:
     logging.getLogger("prodromal").setLevel(logging.INFO)
     # A scheduler's SIGTERM unwinds as Ctrl-C does, so scratch folders are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # The collector's last sweep of every library's objects takes a tenth of a small query's time.
+    atexit.register(gc.freeze)
     run()

@@ -11,8 +11,23 @@ from prodromal.cli.options import ReleaseOption, WarehouseOption
 
 MAX_DIFFERENCES_SHOWN = 20
 # Written out, because finding them would slow `--help`. A test holds them to the files.
-KINDS = "survival, forecast, items, domains"
-SHIPPED = "ecog-dyad, cdrsb-forecast, adas-items, survey-domains"
+KINDS = ("survival", "forecast", "items", "domains")
+SHIPPED = ("ecog-dyad", "cdrsb-forecast", "adas-items", "survey-domains")
+
+StudyArgument = Annotated[
+    str,
+    typer.Argument(
+        help=f"A study file, or a shipped study: {', '.join(SHIPPED)}.",
+        autocompletion=lambda: SHIPPED,
+    ),
+]
+TemplateArgument = Annotated[
+    str,
+    typer.Argument(
+        help=f"A kind ({', '.join(KINDS)}) or a shipped study ({', '.join(SHIPPED)}).",
+        autocompletion=lambda: KINDS + SHIPPED,
+    ),
+]
 
 
 def _limit_threads(jobs: int | None) -> int | None:
@@ -43,9 +58,7 @@ SchedulerOption = Annotated[
 ]
 
 
-def new(
-    study: Annotated[str, typer.Argument(help=f"A kind ({KINDS}) or a shipped study ({SHIPPED}).")],
-) -> None:
+def new(study: TemplateArgument) -> None:
     """Print a commented study file to edit."""
     from prodromal.pipelines.studies.study_file import template
 
@@ -53,7 +66,7 @@ def new(
 
 
 def run(
-    study: Annotated[str, typer.Argument(help=f"A study file, or a shipped study: {SHIPPED}.")],
+    study: StudyArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the run.")],
     assignments: Annotated[
         list[str] | None,

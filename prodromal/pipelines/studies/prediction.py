@@ -15,6 +15,7 @@ import polars as pl
 from prodromal.errors import InputError
 from prodromal.pipelines.export import write_relation
 from prodromal.pipelines.studies.folder import read_manifest, read_models
+from prodromal.pipelines.studies.job import require_libraries
 from prodromal.pipelines.studies.release import Release, describe_release
 from prodromal.pipelines.studies.study_file import validate
 from prodromal.pipelines.warehouse import Warehouse
@@ -92,8 +93,13 @@ def predict(
             raise InputError(f"--{option} does not apply to a study of kind {study.kind}.")
     place = (warehouse, release, file, rename or {}, cohort)
     request = Request(read_models(folder), manifest, *place, model, years, indicators)
-    kind = import_module(f"{__package__}.{study.kind}.prediction")
-    answer: tuple[pl.DataFrame, bool] = kind.predict(study, request)
+    try:
+        kind = import_module(f"{__package__}.{study.kind}.prediction")
+        answer: tuple[pl.DataFrame, bool] = kind.predict(study, request)
+    except ModuleNotFoundError:
+        # Only now, since a run's other models score without the networks' libraries.
+        require_libraries(study)
+        raise
     scored, simulated = answer
     if simulated or manifest["simulated"]:
         logger.warning("The model or the participants come from simulated data.")
