@@ -7,9 +7,9 @@ survey's description or a codebook say so of that column.
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 import polars as pl
 
@@ -19,7 +19,7 @@ from prodromal.schemas.contracts import ANY_NUMBER, Column
 
 # Whole labels only, in English and Spanish: "Skin (don't know what kind)" is an answer.
 _REASONS = {
-    "refused": r"refus(ed|al|es)( to answer)?|rf|nr|declined?( to answer)?|no (answer|response)"
+    "refused": r"refus(e|ed|es|al)( to answer)?|rf|nr|declined?( to answer)?|no (answer|response)"
     r"|prefers? not to (say|answer)|no (respond(e|io)|contest[ao]|quiso \w+)|(sin|no) respuesta"
     r"|(se )?rehus[ao]",
     "dont_know": r"(do|does|did) ?(not|nt) (know|remember)|dk|ns|not sure|unknown"
@@ -30,6 +30,15 @@ _REASONS = {
 # The shapes that surveys give their codes: 7, 8, 9, 77, 888, 998, 2099.
 _CODE_SHAPED = re.compile(r"[789]|([5-9])\1+|9+[5-8]|20(88|99)")
 _TAG = re.compile(r"\.[a-z_]")
+
+
+class Doubt(Enum):
+    """Which numbers that look like codes, and that nothing explains, are bad values."""
+
+    NONE = auto()
+    # 99 or 888, but not 8 or 9: in a file that labels its codes, those are counts.
+    WIDE = auto()
+    ALL = auto()
 
 
 @dataclass(frozen=True)
@@ -61,22 +70,32 @@ class Question:
 
 def code_text(code: object) -> str:
     """One spelling for 8, 8.0 and "08", and for ".D" and ".d"."""
-    text = str(code).strip()
+    text = unicodedata.normalize("NFC", str(code)).strip()
     if _TAG.fullmatch(text.lower()):
         return text.lower()
     return re.sub(r"^(-?)0*(\d+)([.,]0+)?$", r"\1\2", text)
 
 
-@cache
-def reason_for(label: str) -> str | None:
-    """Why there is no answer, if that is what a label such as "8. Refused" or "DK/RF" says."""
+def _plain(label: str) -> str:
+    """A label without its leading code, capitals, accents and apostrophes."""
     plain = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode().lower()
-    plain = re.sub(r"^(\.[a-z]\s*[:=]|[-\d\s.:=()]*)|['`]|[.\s]+$", "", plain)
+    return re.sub(r"^(\.[a-z]\s*[:=]|[-\d\s.:=()]*)|['`]|[.\s]+$", "", plain)
+
+
+def reason_for(label: str) -> str | None:
+    """Why there is no answer, if that is all that a label such as "8. Refused" or "DK/RF" says."""
     reasons = [
         next((why for why, words in _REASONS.items() if re.fullmatch(words, part.strip())), None)
-        for part in re.split(r"[/,;:=]| or | o ", plain)
+        for part in re.split(r"[/,;:=]| or | o ", _plain(label))
     ]
     return reasons[0] if all(reasons) else None
+
+
+def _mentions_reason(label: str) -> str | None:
+    """The reason that any part of a label gives, as "Refused the test" does."""
+    plain = _plain(label)
+    found = (why for why, words in _REASONS.items() if re.search(rf"\b({words})\b", plain))
+    return next(found, None)
 
 
 def _number(text: str) -> float | None:
@@ -92,15 +111,29 @@ def _is_code_shaped(value: float) -> bool:
     return bool(_CODE_SHAPED.fullmatch(code_text(value)))
 
 
-def _stray_codes(values: Sequence[float]) -> list[float]:
-    """The highest of the sorted `values`, if they are shaped like codes and stand apart."""
+def _stray_codes(values: Sequence[float], doubt: Doubt) -> list[float]:
+    """Those at either end of the sorted `values` that are shaped like codes and stand apart."""
+    below = [value for value in values if value < 0]
+    strays = below if all(_is_code_shaped(-value) for value in below) else []
     for count in (3, 2, 1):
         top, rest = values[-count:], values[:-count]
         if rest and all(map(_is_code_shaped, top)):
-            same_width = len({len(code_text(value)) for value in top}) == 1
-            if top[0] > (1.25 if count > 1 and same_width else 2) * max(rest[-1], 1):
-                return list(top)
-    return []
+            # 8 with 9, or 88 with 99.
+            is_family = doubt is Doubt.ALL and count > 1 and top[-1] < 1.5 * top[0]
+            if top[0] > (1.25 if is_family else 2) * max(rest[-1], 1):
+                strays = [*strays, *top]
+                break
+    return [value for value in strays if doubt is Doubt.ALL or abs(value) > 9]
+
+
+def _no_quantity(code: float, label: str, low: float, high: float) -> str | None:
+    """Why a labelled code is no value of a numeric column whose others run from low to high."""
+    if why := _mentions_reason(label):
+        return why
+    # 95 for "95 or more" is on the scale, and 666 for "less than 1 year" is not.
+    or_more = rf"(?i)\b{code_text(code)}( ?\+| .*\b(more|over|older|m[aá]s)\b)"
+    is_above = code > max(high, 10) and _is_code_shaped(code) and not re.search(or_more, label)
+    return "off_scale" if is_above or code < 0 <= low else None
 
 
 def _merged(accounts: Iterable[Described]) -> Described:
@@ -143,65 +176,80 @@ def _contents(cells: pl.Series, known: Described) -> tuple[set[float], dict[str,
     return values, words, is_text
 
 
-def _column(header: str, known: Described, kind: str, codes: set[float], top: float) -> Column:
+def _meanings(
+    known: Described, words: Collection[str], is_text: bool
+) -> tuple[dict[float, str], dict[float, str]]:
+    """The label of each code, and the reason of each that stands for no answer."""
+    labels, missing = {}, {}
+    for code in {*known.labels, *known.missing, *words}:
+        number = None if is_text else _number(code)
+        if number is None and code not in words:
+            continue
+        value = _word_code(code) if number is None else number
+        if number is None or code in known.labels:
+            labels[value] = known.labels.get(code, code)
+        if code in known.missing or _TAG.fullmatch(code):
+            missing[value] = known.missing.get(code, "missing")
+        # Among texts, DK and NS can be Denmark and Nova Scotia.
+        elif code not in known.labels and len(code) > 2 * is_text and (why := reason_for(code)):
+            missing[value] = why
+    return labels, missing
+
+
+def _kind(known: Described, categories: Collection[float], answers: Collection[float]) -> str:
+    """Value labels also mark the ends of scales, so they make categories only if most have one."""
+    if known.kind:
+        return known.kind
+    unlabelled = sum(answer not in categories for answer in answers)
+    mostly = categories and 2 * unlabelled < max(len(answers), 1)
+    return "categorical" if mostly or (known.complete and len(categories) > 1) else "numeric"
+
+
+def _column(
+    header: str, known: Described, kind: str, codes: Iterable[float], strays: Sequence[float]
+) -> Column:
     """The rule that a column's values must meet."""
-    name, listed = header.lower(), tuple(sorted(codes))
+    column = Column(header.lower(), (header,), codes=tuple(sorted(codes)))
     if known.range:
         # A codebook rounds its limits.
         low, high = known.range
         limits = (low - 1e-7 * abs(low), high + 1e-7 * abs(high))
         expected = f"{low:g} to {high:g}, or a code that is listed for it"
-        return Column(name, (header,), range=limits, codes=listed, expectation=expected)
+        return replace(column, range=limits, expectation=expected)
     if known.complete and kind == "categorical":
-        return Column(name, (header,), codes=listed, expectation="a code that its codebook lists")
-    if top < ANY_NUMBER[1]:
-        expected = (
-            "explained, since it looks like a code for no answer: in value_codes.csv, give its "
-            "meaning or the column's range"
-        )
-        return Column(
-            name, (header,), range=(ANY_NUMBER[0], top), codes=listed, expectation=expected
-        )
-    return Column(name, (header,), range=ANY_NUMBER)
+        return replace(column, expectation="a code that value_codes.csv lists for it")
+    if not strays:
+        return replace(column, range=ANY_NUMBER, codes=())
+    low = 0 if strays[0] < 0 else ANY_NUMBER[0]
+    high = min((stray - 0.5 for stray in strays if stray > 0), default=ANY_NUMBER[1])
+    expected = (
+        "explained, since it looks like a code for no answer: in value_codes.csv, give its "
+        "meaning or the column's range"
+    )
+    return replace(column, range=(low, high), expectation=expected)
 
 
 def read_question(
-    header: str, cells: pl.Series, accounts: Iterable[Described], *, doubt: bool = True
+    header: str, cells: pl.Series, accounts: Iterable[Described], doubt: Doubt
 ) -> Question:
-    """Settle a column's kind and codes. With `doubt`, an unexplained 999 is a bad value."""
+    """Settle a column's kind and codes, from its cells and what is said of it."""
     known = _merged(accounts)
     values, words, is_text = _contents(cells, known)
-    labels: dict[float, str] = {}
-    missing: dict[float, str] = {}
-    for code in {*known.labels, *known.missing, *words.values()}:
-        number = None if is_text else _number(code)
-        if number is None and code not in words.values():
-            continue
-        value = _word_code(code) if number is None else number
-        why = known.missing.get(code) or ("missing" if _TAG.fullmatch(code) else None)
-        if why := why or (None if code in known.labels else reason_for(code)):
-            missing[value] = why
-        if number is None or code in known.labels:
-            labels[value] = known.labels.get(code, code)
-
-    answers = values - missing.keys()
-    unlabelled = sorted(answers - labels.keys())
-    mostly_labelled = labels.keys() - missing.keys() and 2 * len(unlabelled) < max(len(answers), 1)
-    kind = "categorical" if is_text else known.kind
-    kind = kind or ("categorical" if mostly_labelled else "numeric")
-    vouched_for = known.range or known.kind == "categorical"
-    stray = _stray_codes(sorted(answers)) if doubt and not vouched_for else []
-    stray = [value for value in stray if value not in labels]
+    labels, missing = _meanings(known, set(words.values()), is_text)
+    categories, answers = labels.keys() - missing.keys(), values - missing.keys()
+    kind = "categorical" if is_text else _kind(known, categories, answers)
+    strays: list[float] = []
+    if doubt is not Doubt.NONE and not known.range and known.kind != "categorical":
+        strays = [code for code in _stray_codes(sorted(answers), doubt) if code not in labels]
     if kind == "numeric":
-        # 666 for "less than a year" is an answer, but not one on the column's scale.
-        plain = [value for value in unlabelled if value not in stray]
-        highest = known.range[1] if known.range else max(plain, default=0)
-        for value in labels.keys() - missing.keys():
-            if value > 2 * max(highest, 5) and _is_code_shaped(value):
-                missing[value] = "off_scale"
-    top = min(stray) - 0.5 if stray else ANY_NUMBER[1]
+        plain = answers - categories - {*strays} or {0.0}
+        low, high = known.range or (min(plain), max(plain))
+        reasons = {code: _no_quantity(code, labels[code], low, high) for code in categories}
+        missing |= {code: why for code, why in reasons.items() if why}
     return Question(
-        column=_column(header, Described() if is_text else known, kind, {*labels, *missing}, top),
+        column=_column(
+            header, Described() if is_text else known, kind, {*labels, *missing}, strays
+        ),
         label=known.label or header.lower(),
         kind=kind,
         labels=labels,

@@ -180,7 +180,7 @@ def _survey_source(text: str, place: str) -> Source:
     contracts = {
         name: Contract(
             name=name,
-            title=part.table.label or part.table_name,
+            title=part.table.label or part.table.domain or part.table_name,
             names=part.files,
             columns=(),
             variables=(),

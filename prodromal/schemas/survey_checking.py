@@ -9,7 +9,7 @@ import polars as pl
 
 from prodromal.schemas.cells import NO_VALUE
 from prodromal.schemas.checking import Checked, check
-from prodromal.schemas.codes import Described, Question, code_text, read_question
+from prodromal.schemas.codes import Described, Doubt, Question, code_text, read_question
 from prodromal.schemas.contracts import HOUSEHOLD_KEY, SIMULATED, Column, Contract, Source
 from prodromal.schemas.surveys import Part, Survey, matches
 from prodromal.schemas.violations import VIOLATIONS
@@ -69,6 +69,27 @@ def _accounts(source: Source, name: str, header: str, own: Described) -> Iterato
         yield from source.codebook.get((table, header), ())
 
 
+def _questions(
+    source: Source, name: str, text: pl.DataFrame, labelled: Mapping[str, Described]
+) -> list[Question]:
+    survey = source.survey
+    assert survey
+    accounts = {
+        header: list(_accounts(source, name, header, labelled.get(header, Described())))
+        for header in text.columns
+        if not matches(header, [*survey.keys, *_NOT_READ])
+    }
+    has_labels = any(said.labels for of_column in accounts.values() for said in of_column)
+    doubt = Doubt.WIDE if has_labels else Doubt.ALL
+    roles = {header: survey.placing(survey.parts[name], header).role for header in accounts}
+    return [
+        read_question(
+            header, text[header], said, Doubt.NONE if roles[header] == "design" else doubt
+        )
+        for header, said in accounts.items()
+    ]
+
+
 def _conflicts(checked: Checked, keys: str) -> Checked:
     """Quarantine the rows that share a key and differ: nothing says which is right."""
     rows = checked.rows
@@ -121,16 +142,7 @@ def check_survey(
     stored_keys = {n: h for key in survey.keys for n, h in key_columns(key, header).items()}
     own_keys = list(row_keys(survey, part, header).values())
     identity = " + ".join(own_keys)
-    questions = [
-        read_question(
-            name,
-            text[name],
-            _accounts(source, contract.name, name, labelled.get(name, Described())),
-            doubt=survey.placing(part, name).role != "design",
-        )
-        for name in header
-        if not matches(name, [*survey.keys, *_NOT_READ])
-    ]
+    questions = _questions(source, contract.name, text, labelled)
     cells = {
         **{h: identities(text, [h]) for h in stored_keys.values()},
         identity: identities(text, own_keys),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import translate
-from functools import cache
+from functools import cache, cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import yaml
@@ -22,6 +22,8 @@ from prodromal.errors import InputError, near_matches
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 # A list of names, or one text with spaces between them.
 Names = Annotated[list[str], BeforeValidator(lambda v: v.split() if isinstance(v, str) else v)]
+# A file's name can have spaces.
+Files = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 Role = Literal["predictor", "cognition", "test", "design"]
 Kind = Literal["numeric", "categorical", "text"]
 
@@ -54,12 +56,14 @@ class _Part(BaseModel):
 class Table(_Part):
     """One file. With a `key` its rows are households, and otherwise people."""
 
-    files: Names = Field(min_length=1)
+    files: Files = Field(min_length=1)
     label: str = ""
     key: Names = []
     # The domain of the columns that no domain names.
     domain: Name | None = None
     tests: bool = False
+    # The cycles that have it, if not all do.
+    cycles: Names = []
 
 
 class Domain(_Part):
@@ -133,23 +137,25 @@ class Survey(_Part):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if next(iter(self.tables.values())).key:
-            raise ValueError("the first table lists the people, so it takes no key.")
+        if (first := next(iter(self.tables.values()))).key or first.cycles:
+            raise ValueError("the first table lists all the people, so it takes no key or cycles.")
         if bad := [cycle for cycle in self.cycles if not re.fullmatch(r"\w+", cycle, re.ASCII)]:
             raise ValueError(f"the cycle {bad[0]!r} must be letters and digits.")
         for name, table in self.tables.items():
+            if not {*table.cycles} <= {*self.cycles}:
+                raise ValueError(f"the cycles of {name} must be among the survey's.")
             if table.domain and table.domain not in self.domains:
                 hint = near_matches(table.domain, self.domains)
                 raise ValueError(f"the domain {table.domain} of {name} is not in domains.{hint}")
         return self
 
-    @property
+    @cached_property
     def parts(self) -> dict[str, Part]:
         """Each source table by its name in the warehouse, in the description's order."""
         return {
             f"{name}_{cycle.lower()}" if cycle else name: Part(name, cycle, table)
             for name, table in self.tables.items()
-            for cycle in self.cycles or [""]
+            for cycle in table.cycles or self.cycles or [""]
         }
 
     @property

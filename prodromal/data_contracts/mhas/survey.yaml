@@ -12,17 +12,18 @@ tables:
     label: The core interview of each household
     files: [sect_g_*, conjunto_de_datos_sect_g_*]
     key: [cunicah|unhhid, "subhog_[0-9][0-9]"]
+  informant:
+    label: Mex-Cog informant interview
+    files: [informant*, mex*cog*informant*, entrevista*informante*, conjunto_de_datos_*informante*]
+    tests: true
   mex_cog:
     label: Mex-Cog cognitive assessment
     files:
-      - "*cognitive_assessment*"
-      - "conjunto_de_datos_mex_cog_*evaluacion*"
-      - "evaluacion_cognitiva*"
-      - "mex_cog|mexcog|mex_cog_20??|mexcog_20??|mex_cog_scores*"
-    tests: true
-  informant:
-    label: Mex-Cog informant interview
-    files: ["*informant_interview*", "conjunto_de_datos_mex_cog_*informante*"]
+      - cognitive_assessment*
+      - mex_cog*
+      - mexcog*
+      - evaluacion_cognitiva*
+      - conjunto_de_datos_*evaluacion_cognitiva*
     tests: true
 
 # A question's name is its section's letters and then a digit, which cunicah and edad_21 are not.
@@ -56,3 +57,9 @@ codes:
   # Stata's extended missing values, as the Gateway to Global Aging Data uses them.
   - variables: "*"
     missing: {.d: dont_know, .r: refused, .s: not_asked, .n: not_asked, .u: not_asked}
+  - variables: age_?? edad_??
+    range: [0, 125]
+    missing: {888: refused, 999: dont_know}
+  - variables: yrschool
+    range: [0, 40]
+    missing: {88: refused, 99: dont_know}

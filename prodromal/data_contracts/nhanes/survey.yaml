@@ -16,7 +16,7 @@ tables:
   cdq: {files: CDQ, domain: cardiovascular}
   dbq: {files: DBQ, domain: diet}
   diq: {files: DIQ, domain: diabetes}
-  dlq: {files: DLQ, domain: disability}
+  dlq: {files: DLQ, domain: disability, cycles: H}
   dpq: {files: DPQ, domain: depression}
   fsq: {files: FSQ, domain: food_security}
   hiq: {files: HIQ, domain: insurance}
@@ -161,7 +161,7 @@ codes:
       ocq560 ocq580 ohq555q ohq560q ohq570q ohq575q ohq585q ohq590q pad615 pad630 pad645 pad660
       pad675 pad680 pad733 smq852q whd010 whd020 whd050 whd110 whd120 whd130 whd140
   - kind: numeric
-    missing: {55555: off_scale, 66666: off_scale, 77777: refused, 99999: dont_know}
+    missing: {55555: dont_know, 66666: dont_know, 77777: refused, 99999: dont_know}
     variables: fsd225
   - kind: numeric
     missing: {66666: off_scale, 77777: refused, 99999: dont_know}

@@ -137,7 +137,7 @@ class Choice:
         if others:
             self.notes.append(
                 f"These files are not tables of {self.source.name}, and are not read: "
-                f"{abridged(sorted(others))}."
+                f"{abridged(sorted(others))}. A table is known by its file's name."
             )
         for table, offers in list(groups.items()):
             if len({offer.name.stem for offer in offers}) > 1:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from prodromal.errors import near_matches
@@ -25,12 +26,12 @@ Entries = dict[tuple[str, str], list[dict[str, Any]]]
 def _entries(table: Loaded, source: Source) -> Entries:
     """The rows about each variable, by its source table, which is empty if they name no file."""
     files = {*table.rows["file"]} - {None} if "file" in table.rows.columns else set()
-    # A row about a file that is not part of the survey keeps that name, and is never looked up.
+    # A file is named as it is saved, or as its table. Rows about any other are never looked up.
     tables = {f: survey_table(parse_name(f"{f.partition('.')[0]}.").stem, source) for f in files}
     entries: Entries = defaultdict(list)
     for row in table.rows.iter_rows(named=True):
         file = row.get("file") or ""
-        entries[tables.get(file) or normal(file), normal(row["variable"])].append(row)
+        entries[tables.get(file) or file.strip().lower(), normal(row["variable"])].append(row)
     return entries
 
 
@@ -46,8 +47,8 @@ def _codes(rows: list[dict[str, Any]]) -> Described:
         code = code_text(row["code"] or "")
         if limits := _range(code):
             ends += limits
-        elif row["meaning"]:
-            labels[code] = row["meaning"].strip()
+        else:
+            labels[code] = (row["meaning"] or code).strip()
     return Described(labels=labels, range=(min(ends), max(ends)) if ends else None, complete=True)
 
 
@@ -65,13 +66,12 @@ def _problems(name: str, table: Loaded) -> Iterator[str]:
     # One lost line could turn a refusal into a number.
     for line, reason in table.violations.select("line", "reason").head(3).iter_rows():
         yield f"{table.file.name}, line {line}: {reason}."
-    for row in table.rows.iter_rows(named=True) if "KIND" in table.header else ():
-        if _kind(row) not in _KINDS:
-            yield (
-                f"{table.file.name}, line {row['source_line']}: KIND is {row['kind']!r} but must "
-                "be numeric, categorical or text."
-            )
-            return
+    for row in table.rows.iter_rows(named=True) if "VARIABLE" in table.header else ():
+        place = f"{table.file.name}, line {row['source_line']}"
+        if not normal(row["variable"]):
+            yield f"{place}: VARIABLE is empty. Name the variable on every line."
+        elif _kind(row) not in _KINDS:
+            yield f"{place}: KIND is {row['kind']!r} but must be numeric, categorical or text."
 
 
 def with_codebook(source: Source, tables: Mapping[str, Loaded], problems: list[str]) -> Source:
@@ -80,7 +80,7 @@ def with_codebook(source: Source, tables: Mapping[str, Loaded], problems: list[s
     for name in CODEBOOK:
         if name not in tables:
             continue
-        if found := list(_problems(name, tables[name])):
+        if found := list(islice(_problems(name, tables[name]), 5)):
             problems += found
             continue
         for place, rows in _entries(tables[name], source).items():

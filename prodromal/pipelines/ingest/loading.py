@@ -1,5 +1,6 @@
 """Reads one source table and checks it against its contract."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -137,6 +138,12 @@ def _header_problems(
         + ("Save it as UTF-8." if "\ufffd" in name else "Remove or rename all but one.")
         for name, count in Counter(named).items()
         if count > 1 and (contract.open_columns or name in contract.headers)
+    ]
+    # Polars takes such a name for a pattern of names.
+    problems += [
+        f"{file.name} has a column called {name}, which cannot name a variable. Use --rename."
+        for name in named
+        if contract.open_columns and re.fullmatch(r"\*|\^.*\$", name)
     ]
     return problems
 

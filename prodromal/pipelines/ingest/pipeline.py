@@ -103,6 +103,12 @@ def _source(given: Location | None, current: Manifest | None, warehouse: Warehou
             f"{warehouse.path} holds the {current.source} source, and a warehouse holds only one. "
             f"Give the {source.name} data their own with --warehouse."
         )
+    before = current and load_source(current.source, current.description).survey
+    if before and source.survey and before.person != source.survey.person:
+        raise InputError(
+            f"{warehouse.path} knows a person by {' + '.join(before.person)}, and {given} would "
+            "change everyone's id. Start another warehouse with --warehouse."
+        )
     return source
 
 
@@ -170,6 +176,10 @@ def _ingest(
         if problems:
             raise IngestRefusedError(problems)
 
+        if source.survey:
+            from prodromal.pipelines.ingest.households import without_empty_households
+
+            tables = without_empty_households(source.survey, tables)
         withdrawn = dict(sorted((withdrawn | withdrawn_by_study(source, tables.values())).items()))
         plan = Plan(identify(withdrawn), source, tables, withdrawn, own_views)
         manifest, notes = _build(draft, plan, offers.values(), check)

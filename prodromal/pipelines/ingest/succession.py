@@ -8,6 +8,7 @@ from functools import cached_property
 import duckdb
 import polars as pl
 
+from prodromal.pipelines.ingest.codebook import CODEBOOK
 from prodromal.pipelines.ingest.loading import Loaded
 from prodromal.pipelines.manifest import Manifest, SourceFile
 from prodromal.pipelines.quoting import literal, source_relation
@@ -29,6 +30,9 @@ def next_files(
         return source.contracts[table].since if table in source.contracts else -1
 
     files = dict(current)
+    if source.survey:
+        # A user's description can lose a table.
+        files = {t: f for t, f in current.items() if t in source.contracts or t in CODEBOOK}
     for table in sorted(incoming, key=layout_year):
         for replaced in source.contracts[table].replaces if table in source.contracts else ():
             files.pop(replaced, None)

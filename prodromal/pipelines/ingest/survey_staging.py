@@ -17,13 +17,13 @@ from typing import Any
 import duckdb
 import polars as pl
 
-from prodromal.errors import IngestRefusedError
+from prodromal.pipelines.ingest.households import member_keys
 from prodromal.pipelines.ingest.loading import Loaded
 from prodromal.pipelines.ingest.sql_files import sql_files
 from prodromal.pipelines.ingest.staging import put
 from prodromal.pipelines.quoting import identifier, literal, source_relation
 from prodromal.schemas.contracts import HOUSEHOLD_KEY
-from prodromal.schemas.survey_checking import key_columns, row_keys
+from prodromal.schemas.survey_checking import key_columns
 from prodromal.schemas.surveys import Survey, matches
 
 Tables = Mapping[str, Loaded]
@@ -70,39 +70,17 @@ def _traits(survey: Survey, columns: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 
-def _joined(keys: list[str]) -> str:
-    return " || '-' || ".join(map(identifier, keys))
-
-
 def _rows(survey: Survey, tables: Tables) -> Iterator[str]:
     for name, table in tables.items():
-        household = "null"
+        household = "participant_id"
         if name in survey.census and survey.household:
-            household = _joined([[*key_columns(k, table.header)][-1] for k in survey.household])
+            keys = (identifier([*key_columns(k, table.header)][-1]) for k in survey.household)
+            joined = " || '-' || ".join(keys)
+            household = f"coalesce({joined}, 'person ' || participant_id)"
         key = HOUSEHOLD_KEY if survey.parts[name].table.key else "participant_id"
         yield (
             f"select {literal(name)} as source_table, source_line, participant_id, {key} as "
-            f"row_key, ({household})::varchar as household_id from {source_relation(name)}"
-        )
-
-
-def _member_keys(survey: Survey, tables: Tables) -> Iterator[str]:
-    yield "select '' as source_table, '' as participant_id, '' as row_key where false"
-    parts = survey.parts
-    census = {parts[name].cycle: name for name in survey.census if name in tables}
-    for name, table in tables.items():
-        if not (parts[name].table.key and (listing := census.get(parts[name].cycle))):
-            continue
-        keys = row_keys(survey, parts[name], table.header)
-        if lacking := [keys[key] for key in keys if key not in tables[listing].rows.columns]:
-            problem = (
-                f"{table.file.name} is joined on {' and '.join(lacking)}, which "
-                f"{tables[listing].file.name} does not have. Use the files of one wave."
-            )
-            raise IngestRefusedError([problem])
-        yield (
-            f"select {literal(name)}, participant_id, {_joined([*keys])} "
-            f"from {source_relation(listing)}"
+            f"row_key, {household} as household_id from {source_relation(name)}"
         )
 
 
@@ -138,6 +116,7 @@ def stage_survey(connection: duckdb.DuckDBPyConnection, survey: Survey, loaded: 
             }
             for rank, (name, table) in enumerate(tables.items())
         ),
+        "member_keys": member_keys(survey, tables),
         "survey_columns": columns,
         "survey_codes": _codes(tables),
         "survey_traits": _traits(survey, columns),
@@ -146,7 +125,6 @@ def stage_survey(connection: duckdb.DuckDBPyConnection, survey: Survey, loaded: 
         put(connection, f"create temp table {name} as", rows)
     for relation, queries in {
         "table survey_rows": _rows(survey, tables),
-        "table member_keys": _member_keys(survey, tables),
         "view survey_cells": _cell_queries(tables),
     }.items():
         connection.execute(f"create temp {relation} as {' union all '.join(queries)}")

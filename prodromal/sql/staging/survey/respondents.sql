@@ -1,8 +1,8 @@
--- Everyone whom the survey's first table lists. Someone with no household is one of their own.
+-- Everyone whom the survey's first table lists.
 insert into respondents by name
 select distinct
     survey_rows.participant_id,
-    coalesce(survey_rows.household_id, survey_rows.participant_id) as household_id,
+    survey_rows.household_id,
     nullif(survey_tables.cycle, '') as cycle
 from survey_rows
 inner join survey_tables on survey_rows.source_table = survey_tables.source_table
