@@ -11,12 +11,14 @@ import typer
 from prodromal.cli.options import JsonOption
 from prodromal.cli.output import SIMULATED, print_json, print_table, some
 
+MAX_VALUE_LENGTH = 80
+
 
 def compare(
     run_a: Annotated[Path, typer.Argument(help="The folder of the earlier run.")],
     run_b: Annotated[Path, typer.Argument(help="The folder of the later run.")],
     everything: Annotated[
-        bool, typer.Option("--all", help="List every result that moved, not only the main ones.")
+        bool, typer.Option("--all", help="List every setting and result, not only the main ones.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -32,14 +34,22 @@ def compare(
         f"From release {before} to {after}." if before != after else f"Both on release {after}."
     )
     typer.echo(f"{releases} {SIMULATED}\n" if found.simulated else f"{releases}\n")
-    for title, changes in (("input", found.provenance), ("setting", found.settings)):
+    settings = [c for c in found.settings if everything or c.key not in found.defaults]
+    for title, changes in (("input", found.provenance), ("setting", settings)):
         rows = [
-            {title: c.key, "before": _value(c.before), "after": _value(c.after)} for c in changes
+            {
+                title: c.key,
+                "before": _value(c.before, everything),
+                "after": _value(c.after, everything),
+            }
+            for c in changes
         ]
         if rows:
             print_table(rows, rows[0])
-        else:
+        elif title == "input" or not found.settings:
             typer.echo(f"No {title} changed.\n")
+    if hidden := len(found.settings) - len(settings):
+        typer.echo(f"Settings that only one run has, at their defaults: {hidden:,}\n")
 
     cohort = found.cohort
     typer.echo(f"The cohort had {cohort.before:,} participants and has {cohort.after:,}.")
@@ -68,8 +78,8 @@ def compare(
     typer.echo()
     if rows:
         print_table(rows, rows[0])
-    if len(rows) < len(found.moved):
-        typer.echo("--all lists every result, and --json every participant too.")
+    if hidden or len(rows) < len(found.moved):
+        typer.echo("--all lists every setting and result, and --json every participant too.")
 
 
 def _print_names(what: str, names: list[str], everything: bool = False) -> None:
@@ -77,8 +87,9 @@ def _print_names(what: str, names: list[str], everything: bool = False) -> None:
     typer.echo(f"  {what}: {len(names):,}" + (f": {listed}" if names else ""))
 
 
-def _value(value: Any) -> str:
-    return "(not set)" if value is None else json.dumps(value, ensure_ascii=False)
+def _value(value: Any, whole: bool) -> str:
+    text = "(not set)" if value is None else json.dumps(value, ensure_ascii=False)
+    return text if whole or len(text) <= MAX_VALUE_LENGTH else text[: MAX_VALUE_LENGTH - 1] + "…"
 
 
 def _result(row: Mapping[str, Any]) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from prodromal.models.columns import Table, read_columns, take
 from prodromal.models.cross_validation import DEFAULT_SETTINGS, CrossValidated, nested_cv
-from prodromal.models.design import Design
+from prodromal.models.design import Design, require_design
 from prodromal.models.folds import CVSettings
 from prodromal.models.permutation import PermutationTest, permutation_test
 from prodromal.models.sample import read_sample
@@ -83,6 +83,7 @@ def audit_block(
     `permutations=0` leaves out the permutation test, which takes most of the time. Raises
     `NotEstimableError` only if the whole cohort cannot be cross-validated or nobody was measured.
     """
+    require_design("reference", reference)
     permutations = whole_number("permutations", permutations, minimum=0, maximum=MAX_PERMUTATIONS)
     times, events = outcome(time, event)
     block = Design(block).terms

@@ -32,8 +32,16 @@ from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags, Floats
 
 MAX_LEVELS = 200
+DOMAINS = "A log needs values above 0, a root 0 or more, and a divisor any but 0."
 # What is saved may come back from any file, so it is checked whenever it is built.
 SAVED = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class UndefinedError(NotEstimableError):
+    """A part of a formula, `expression`, has no finite value in the rows that `rows` flags."""
+
+    expression: ast.expr
+    rows: Flags
 
 
 class Block(NamedTuple):
@@ -156,12 +164,13 @@ class Coding:
                         self.centres[key] = float(values.mean()), spread
                     values = (values - self.centres[key][0]) / self.centres[key][1]
         result = np.asarray(values, np.float64)
-        if undefined := np.count_nonzero(~np.isfinite(result)):
-            raise NotEstimableError(
-                f"{ast.unparse(node)} is undefined or infinite in {undefined:,} of {result.size:,} "
-                "rows. A log needs values above 0, a root 0 or more, and a divisor any but 0. "
-                "Shift the variable, as in log(x + 1), or leave those rows out."
+        if (rows := ~np.isfinite(result)).any():
+            error = UndefinedError(
+                f"{ast.unparse(node)} is undefined or infinite in {rows.sum():,} of {rows.size:,} "
+                f"rows. {DOMAINS} Shift the variable, as in log(x + 1), or leave those rows out."
             )
+            error.expression, error.rows = node, rows
+            raise error
         return result
 
 

@@ -76,7 +76,7 @@ def nested_cv(
         def run_fold(k: int) -> tuple[TunedFit, Predictions]:
             fit = tune(prepared[k], plan[k], grid, settings.l1_ratio)
             if wanted or design.strata or design.formula:
-                model = assemble(sample, plan[k], prepared[k], fit, settings)
+                model = assemble(sample, plan[k], prepared[k], fit, settings, absolute=bool(wanted))
                 return fit, model.score(take(sample.columns, held_out[k]), wanted)
             # Baselines would cost more than the fit, and a plain ranking needs none.
             risk = linear_predictor(prepared[k][-1].x(held_out[k]), fit.coefficients[None])[0]
@@ -108,12 +108,13 @@ def fit_predict(
     threads: int | None = None,
 ) -> Predictions:
     """Fit to `data` and predict `new_data`, as one outer fold of `nested_cv` would."""
-    wanted, columns = read_horizons(horizons), design.read(new_data)
+    wanted = read_horizons(horizons)
     sample = read_sample(data, time, event, design, competing if wanted else None, groups)
+    columns = design.read(new_data)
     if design.learner == "forest":
         everyone = plan_whole(sample.time, sample.event, settings).masks[-1]
         return FittedForest(sample, everyone, settings, threads).score(columns, wanted)
-    return _fit(sample, settings).score(columns, wanted)
+    return _fit(sample, settings, absolute=bool(wanted)).score(columns, wanted)
 
 
 def fit_pipeline(
@@ -126,13 +127,14 @@ def fit_pipeline(
     competing: tuple[Column, Column] | None = None,
 ) -> FittedPipeline:
     """Fit the Cox pipeline of `nested_cv` to all rows, choosing the penalty by its inner folds."""
+    sample = read_sample(data, time, event, design, competing)
     if design.learner != "cox":
         raise ValueError("A forest cannot be kept as plain numbers. Use fit_predict.")
-    return _fit(read_sample(data, time, event, design, competing), settings)
+    return _fit(sample, settings, absolute=True)
 
 
-def _fit(sample: Sample, settings: CVSettings) -> FittedPipeline:
+def _fit(sample: Sample, settings: CVSettings, *, absolute: bool) -> FittedPipeline:
     tuning = plan_whole(sample.time, sample.event, settings, sample.strata, sample.groups)
     prepared = prepare(sample, tuning.masks)
     fit = tune(prepared, tuning, settings.grid, settings.l1_ratio)
-    return assemble(sample, tuning, prepared, fit, settings)
+    return assemble(sample, tuning, prepared, fit, settings, absolute=absolute)

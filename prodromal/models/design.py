@@ -139,3 +139,12 @@ class Design:
             return Block(x, list(self.values), list(self.values))
         coded, names, terms = coding.block(columns)
         return Block(np.vstack((x, coded)), [*self.values, *names], [*self.values, *terms])
+
+
+def require_design(name: str, given: object) -> None:
+    """Refuse a bare list of columns or formula, where a `Design` is needed."""
+    if not isinstance(given, Design):
+        raise ValueError(
+            f"{name} is a {type(given).__name__} but must be a Design, such as "
+            "Design(['age', 'female']) or Design(formula='age + log(ptau217)')."
+        )

@@ -149,14 +149,24 @@ class FittedPipeline:
 
 
 def assemble(
-    sample: Sample, tuning: Tuning, prepared: list[Prepared], fit: TunedFit, settings: CVSettings
+    sample: Sample,
+    tuning: Tuning,
+    prepared: list[Prepared],
+    fit: TunedFit,
+    settings: CVSettings,
+    *,
+    absolute: bool,
 ) -> FittedPipeline:
-    """Add the hazard of death and the baselines to a training set's tuned fit."""
+    """Add the hazard of death and the baselines to a training set's tuned fit.
+
+    Without `absolute` the pipeline is good only for ranking, which spares the inner folds a refit.
+    """
     design, final, rows = sample.design, prepared[-1], np.flatnonzero(tuning.masks[-1])
     time, causes = sample.causes()
     l1_ratio = float(settings.l1_ratio)
     if sample.competing is None:
-        coefficients, notes = [unshrunk(fit, prepared, tuning, l1_ratio)], []
+        scaled = unshrunk(fit, prepared, tuning, l1_ratio) if absolute else fit.coefficients
+        coefficients, notes = [scaled], []
     else:
         # Those who die are followed until then, so the event's own hazard is fitted again too.
         def refit(cause: Flags) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from prodromal.models.coding import refuse_absent_levels
 from prodromal.models.columns import Columns, Table
-from prodromal.models.design import Design
+from prodromal.models.design import Design, require_design
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Column, Flags, Floats, Integers, labels, numbers, outcome
 
@@ -40,6 +40,7 @@ def read_sample(
     competing: tuple[Column, Column] | None = None,
     groups: Column | None = None,
 ) -> Sample:
+    require_design("design", design)
     times, events = outcome(time, event)
     rows = len(times)
     columns = design.read(data, rows)

@@ -13,7 +13,15 @@ from sklearn.preprocessing import StandardScaler
 from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.util import Surv
 
-from prodromal.models import CVSettings, Design, FittedPipeline, fit_pipeline, nested_cv
+from prodromal.models import (
+    CVSettings,
+    Design,
+    FittedPipeline,
+    audit_block,
+    fit_pipeline,
+    fit_predict,
+    nested_cv,
+)
 from prodromal.models.folds import plan_nested, plan_whole
 from prodromal.stats import NotEstimableError, harrell_c
 from tests.models.cohorts import FULL, REFERENCE, simulate
@@ -154,6 +162,14 @@ def test_frames_give_the_same_answer(frame):
     assert nested_cv(frame(with_nulls), time, event, FULL).risk.tolist() == expected.tolist()
 
 
+def test_a_ranking_alone_is_the_same_and_skips_the_fits_that_scale_absolute_risks(monkeypatch):
+    data, time, event = simulate()
+    curved = Design(formula="ns(age, df=2)")
+    expected = nested_cv(data, time, event, curved, horizons=[np.median(time)]).risk
+    monkeypatch.delattr("prodromal.models.fitted.unshrunk")
+    assert nested_cv(data, time, event, curved).risk.tolist() == expected.tolist()
+
+
 def test_too_few_events_cannot_be_estimated():
     with pytest.raises(NotEstimableError, match="4 cannot fill 5 folds"):
         nested_cv({"a": range(20)}, range(20), np.arange(20) < 4, Design(["a"]))
@@ -173,6 +189,10 @@ def test_too_few_events_cannot_be_estimated():
         (lambda: nested_cv({"a": [1, np.inf]}, [1, 2], [1, 0], Design(["a"])), r"a\[1\] is inf"),
         (lambda: nested_cv({"a": [1]}, [1, 2], [1, 0], Design(["a"])), "a has 1 rows"),
         (lambda: nested_cv(np.eye(2), [1, 2], [1, 0], Design(["a"])), "data frame"),
+        (lambda: nested_cv(*simulate(), ["age"]), "design is a list but must be a Design"),
+        (lambda: fit_pipeline(*simulate(), "age + ecog"), "design is a str but must be a Design"),
+        (lambda: fit_predict(*simulate(), ["age"], {}), "must be a Design"),
+        (lambda: audit_block(*simulate(), ["age"], ["ecog"]), "reference is a list"),
     ],
 )
 def test_bad_input_is_explained(mistake, message):

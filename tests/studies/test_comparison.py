@@ -23,7 +23,11 @@ def runs(planted, planted_visits, tmp_path_factory):
     new = planted_visits.filter(person == left).with_columns(participant_id=pl.lit("NEW"))
     pl.concat([planted_visits.filter(person != left), later, new]).write_csv(folder / "visits.csv")
     prodromal.ingest(folder / "visits.csv", warehouse=folder / "warehouse", source="visits")
-    changes = light | {"seed": 1, "hazard_ratios.models": ["base"]}
+    changes = light | {
+        "seed": 1,
+        "hazard_ratios.models": ["base"],
+        "models.old.predictors": ["age"],
+    }
     prodromal.run(study, warehouse=folder / "warehouse", out=folder / "b", settings=changes)
     return folder / "a", folder / "b", left, converted, followed
 
@@ -35,7 +39,9 @@ def test_the_people_settings_and_estimates_that_changed_are_found(runs):
     assert (cohort.entered, cohort.left, cohort.event_changed) == (["NEW"], [left], [converted])
     gained = {c.key: c.after["time_days"] - c.before["time_days"] for c in cohort.outcome_changed}
     assert gained == {converted: 365, followed: 365}
-    assert {c.key: (c.before, c.after) for c in found.settings} == {
+    assert "models.old.learner" in found.defaults
+    assert {c.key: (c.before, c.after) for c in found.settings if c.key not in found.defaults} == {
+        "models.old.predictors": (None, ["age"]),
         "seed": (0, 1),
         "hazard_ratios.models": (None, ["base"]),
     }
@@ -60,8 +66,11 @@ def test_the_command_prints_the_main_estimates_or_everything(runs, cli):
     assert code == 0
     for text in (f"left: 1: {left}", f"event changed: 1: {converted}", "harrell.marker-base"):
         assert text in out
-    assert "cohort.events" not in out
-    assert "cohort.events" in cli("compare", a, b, "--all").out
+    assert "models.old.predictors" in out
+    everything = cli("compare", a, b, "--all").out
+    for text in ("cohort.events", "models.old.learner"):
+        assert text not in out
+        assert text in everything
     assert json.loads(cli("compare", a, b, "--json").out)["cohort"]["entered"] == ["NEW"]
 
 

@@ -146,6 +146,24 @@ def test_a_shared_folder_scores_and_a_doctored_model_runs_nothing(ecog_run, simu
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.usefixtures("no_drawing")
+def test_a_value_with_no_logarithm_is_placed(simulated, tmp_path):
+    (tmp_path / "study.toml").write_text(
+        'kind = "survival"\ntitle = "Logs"\nvalidation = { replicates = 100, repeats = 0 }\n'
+        'models.M.formula = "age + log(ecog_gap + 3)"'
+    )
+    run = prodromal.run(tmp_path / "study.toml", warehouse=simulated, out=tmp_path / "run")
+    people = tmp_path / "people.csv"
+    people.write_text("participant_id,age,ecog_gap\nz,75,0\n\ny,75,-3\nx,75,\nw,75,-3")
+    message = r"people.csv, line 4: ecog_gap is -3.0, .* log\(ecog_gap \+ 3\) \(2 of 4 rows"
+    with pytest.raises(InputError, match=message):
+        prodromal.predict(run.folder, data=people)
+    query = "select participant_id, landmark_date, -3.0 as ecog_gap from cu_cohort"
+    with pytest.raises(InputError, match=r"Participant \d+: ecog_gap is -3.0"):
+        prodromal.predict(run.folder, warehouse=simulated, cohort=query)
+
+
+@pytest.mark.usefixtures("no_drawing")
 def test_a_stratum_with_short_follow_up_costs_only_its_own_people_a_risk(simulated, tmp_path):
     (tmp_path / "study.toml").write_text(
         'kind = "survival"\ntitle = "Strata"\nvalidation = { replicates = 100, repeats = 0 }\n'

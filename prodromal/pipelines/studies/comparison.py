@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +10,7 @@ import polars as pl
 
 from prodromal.errors import InputError
 from prodromal.pipelines.studies.reproduction import read_run, same
-from prodromal.pipelines.studies.study_file import KINDS
+from prodromal.pipelines.studies.study_file import KINDS, dotted, validate
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,8 @@ class RunComparison:
 
     `provenance` covers the release, its source tables and the versions of the software.
     `unchanged` counts the results that agree to within the tolerance of `reproduce`. `main` has
-    the keys of the moved estimates that a report leads with.
+    the keys of the moved estimates that a report leads with. `defaults` has the keys of the changed
+    settings that nobody chose: those that came or went with their table, at their default.
     """
 
     kind: str
@@ -60,6 +60,7 @@ class RunComparison:
     only_before: list[str]
     only_after: list[str]
     unchanged: int
+    defaults: list[str]
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class _Run:
     simulated: bool
     provenance: dict[str, Any]
     settings: dict[str, Any]
+    chosen: set[str]
     outcomes: dict[str, Any]
     results: dict[str, Any]
 
@@ -75,12 +77,13 @@ class _Run:
     def read(cls, run_dir: str | os.PathLike[str]) -> Self:
         folder = Path(run_dir).expanduser()
         manifest, results, predictions, _ = read_run(folder)
+        study = validate(manifest["settings"], str(folder / "manifest.json"))
         try:
             tables = {table.pop("name"): table for table in manifest["source_tables"]}
             provenance = {key: manifest[key] for key in ("release", "data", "versions")}
             if results["estimate"].has_nulls():
                 raise ValueError("results.csv has a row without an estimate")
-            outcome = KINDS[manifest["settings"]["kind"]].outcome_columns
+            outcome = study.outcome_columns
             people = predictions.select("participant_id", *outcome).unique(maintain_order=True)
             if "event" not in outcome:
                 in_order = pl.col(outcome).sort_by(outcome)
@@ -88,8 +91,9 @@ class _Run:
             return cls(
                 manifest["kind"],
                 manifest["simulated"],
-                dict(_flatten(provenance | {"source_tables": tables})),
-                dict(_flatten(manifest["settings"])),
+                dict(dotted(provenance | {"source_tables": tables})),
+                dict(dotted(manifest["settings"])),
+                {key for key, _ in dotted(study.model_dump(exclude_defaults=True))},
                 _by_key(people, "participant_id"),
                 _by_key(results, "key"),
             )
@@ -117,13 +121,14 @@ def compare(run_a: str | os.PathLike[str], run_b: str | os.PathLike[str]) -> Run
     outcomes = _changes(before.outcomes, after.outcomes, shared_only=True)
     changed = _changes(before.results, after.results, shared_only=True)
     moved = [change for change in changed if not same(change.before, change.after)]
+    settings = _changes(before.settings, after.settings)
     is_main = re.compile(KINDS[after.kind].main_results).fullmatch
     return RunComparison(
         kind=after.kind,
         releases=(before.provenance["release"], after.provenance["release"]),
         simulated=before.simulated or after.simulated,
         provenance=_changes(before.provenance, after.provenance),
-        settings=_changes(before.settings, after.settings),
+        settings=settings,
         cohort=CohortChange(
             before=len(before.outcomes),
             after=len(after.outcomes),
@@ -139,6 +144,7 @@ def compare(run_a: str | os.PathLike[str], run_b: str | os.PathLike[str]) -> Run
         only_before=_only_in(before.results, after.results),
         only_after=_only_in(after.results, before.results),
         unchanged=sum(same(row, after.results.get(key)) for key, row in before.results.items()),
+        defaults=[c.key for c in settings if c.key not in before.chosen | after.chosen],
     )
 
 
@@ -146,15 +152,6 @@ def _by_key(frame: pl.DataFrame, key: str) -> dict[str, Any]:
     if frame[key].is_duplicated().any():
         raise ValueError(f"rows with one {key} disagree or repeat")
     return frame.rows_by_key(key, named=True, unique=True)
-
-
-def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value under its dotted key, as `--set` spells it."""
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def _changes(

@@ -65,7 +65,7 @@ def load(study: str, changes: Mapping[str, Any]) -> dict[str, Study]:
     rewritten = {}
     for name, protocol in base.protocols.items():
         # The description would no longer be true.
-        keys = {key for key, _ in _dotted(changes)} & {key for key, _ in _dotted(protocol.settings)}
+        keys = {key for key, _ in dotted(changes)} & {key for key, _ in dotted(protocol.settings)}
         if keys:
             rewritten[f"protocols.{name}.description"] = (
                 f"This run sets {', '.join(sorted(keys))} itself, under every protocol. The {name} "
@@ -73,7 +73,7 @@ def load(study: str, changes: Mapping[str, Any]) -> dict[str, Study]:
             )
     studies = {}
     for name in (base.protocol, *names):
-        own = dict(_dotted(base.protocols[name].settings)) if name in base.protocols else {}
+        own = dict(dotted(base.protocols[name].settings)) if name in base.protocols else {}
         changed = _changed(_changed(document, own), {**changes, **rewritten, "protocol": name})
         studies[name] = validate(changed, f"{place}, protocol {name}")
     return studies
@@ -132,10 +132,11 @@ def _changed(document: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, 
     return document
 
 
-def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value under its dotted key, as `--set` spells it."""
     for key, value in table.items():
         if isinstance(value, dict):
-            yield from _dotted(value, f"{prefix}{key}.")
+            yield from dotted(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
 

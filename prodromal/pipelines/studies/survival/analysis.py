@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import polars as pl
 
 from prodromal.errors import InputError
@@ -70,7 +69,7 @@ def analyse(protocols: Mapping[str, SurvivalStudy], job: Job) -> Analysis:
 def _among_measured(results: Results, name: str, fitter: Fitter) -> None:
     """The main analysis again, on only the people who had an audited test."""
     study, cohort, settings = fitter.study, fitter.cohort, fitter.study.audit[name]
-    measured = np.all([cohort.recorded(variable) for variable in settings.predictors], axis=0)
+    measured = cohort.complete(settings.predictors)
     contrast = study.contrast_adding(settings)
     if not settings.measured_first or contrast is None or measured.all():
         return

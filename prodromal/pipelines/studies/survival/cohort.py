@@ -85,6 +85,10 @@ class Cohort:
     def recorded(self, name: str) -> Flags:
         return self.frame[name].is_not_null().to_numpy()
 
+    def complete(self, names: Iterable[str]) -> Flags:
+        """Who has every one of `names`."""
+        return np.asarray(np.all([self.recorded(name) for name in names], axis=0))
+
     def require(self, names: list[str]) -> None:
         """Refuse an analysis of variables that nobody has."""
         absent = [name for name in names if not self.recorded(name).any()]

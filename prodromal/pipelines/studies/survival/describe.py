@@ -91,7 +91,7 @@ def describe_by_availability(
     results: Results, prefix: str, cohort: Cohort, block: list[str], names: list[str]
 ) -> None:
     """The people who have all of `block`, beside the people who do not."""
-    measured = np.all([cohort.recorded(name) for name in block], axis=0)
+    measured = cohort.complete(block)
     for side, rows in {"measured": measured, "unmeasured": ~measured}.items():
         if rows.sum() < SMALLEST_GROUP:
             raise NotEstimableError(f"Fewer than {SMALLEST_GROUP} people were {side}.")

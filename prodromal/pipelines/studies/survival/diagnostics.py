@@ -8,6 +8,7 @@ import numpy as np
 from prodromal.models import schoenfeld_test
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, SMALLEST_GROUP
+from prodromal.pipelines.studies.survival.effects import describes_enough, thirds
 from prodromal.pipelines.studies.survival.fitting import Fitter, record_splits
 from prodromal.pipelines.studies.survival.recipe import distinct
 from prodromal.pipelines.studies.survival.settings import sides
@@ -50,9 +51,7 @@ def proportional_hazards(results: Results, fitter: Fitter, model: str) -> None:
         results.add(f"{key}.chi2", test.chi2[j], **size)
         results.add(f"{key}.p", test.p_values[j], **size)
         # The residuals of a term that sets only a few people apart would trace those people.
-        values = columns[term][~np.isnan(columns[term])]
-        apart = len(values) - np.unique_counts(values).counts.max()
-        if groups < 2 or apart < SMALLEST_GROUP:
+        if groups < 2 or not describes_enough(columns[term][~np.isnan(columns[term])]):
             continue
         results.add(f"{key}.mean_residual", test.scaled[:, j].mean(), **size)
         for position, residuals in enumerate(np.array_split(test.scaled[:, j], groups), start=1):
@@ -66,7 +65,7 @@ def risk_groups(results: Results, key: str, fitter: Fitter, model: str) -> None:
     """Kaplan-Meier curves for thirds of the held-out risk."""
     cohort = fitter.cohort
     risk = fitter.cross_validate(fitter.model_inputs(model)).risk
-    third = np.searchsorted(np.quantile(risk, [1 / 3, 2 / 3]), risk)
+    third = thirds(risk)
     if np.bincount(third, minlength=3).min() < SMALLEST_GROUP:
         raise NotEstimableError(
             f"The predicted risks do not divide into three groups of {SMALLEST_GROUP} or more."

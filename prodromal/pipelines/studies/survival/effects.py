@@ -1,11 +1,11 @@
-"""What hazard ratios and trajectories share when they record an effect."""
+"""What hazard ratios, trajectories and diagnostics share when they record an effect."""
 
 import numpy as np
 
 from prodromal.models.coding import DesignMatrix
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP
-from prodromal.stats.inputs import Floats
+from prodromal.stats.inputs import Floats, Integers
 from prodromal.stats.pooling import Significance
 
 
@@ -17,6 +17,11 @@ def describes_enough(column: Floats) -> bool:
 def is_graded(column: Floats) -> bool:
     """Whether a column is more than a yes or a no."""
     return not np.isin(column, (0, 1)).all()
+
+
+def thirds(values: Floats) -> Integers:
+    """Each value's third, from 0. Equal values stay together."""
+    return np.searchsorted(np.quantile(values, [1 / 3, 2 / 3]), values)
 
 
 def record_unit(

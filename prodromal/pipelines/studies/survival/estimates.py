@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from prodromal.models import impute
 from prodromal.models.coding import DesignMatrix, design_matrix
@@ -131,9 +130,8 @@ def _regression(fitter: Fitter, name: str) -> _Regression:
 def _record_model(results: Results, fitter: Fitter, name: str, regression: _Regression) -> None:
     size, design, fit = regression.cohort.size, regression.designs[0], regression.combined
     key = results.label("hazard_model", name, name)
-    variables = regression.recipe.variables
-    lacking = fitter.cohort.frame.select(pl.any_horizontal(pl.col(variables).is_null()))
-    results.add(f"{key}.incomplete", lacking.sum().item(), **fitter.cohort.size)
+    lacking = ~fitter.cohort.complete(regression.recipe.variables)
+    results.add(f"{key}.incomplete", lacking.sum(), **fitter.cohort.size)
     results.add(f"{key}.events_per_coefficient", size["events"] / len(fit.terms), **size)
     if isinstance(fit, Pooled):
         results.add(f"{key}.imputations", fit.imputations, **size)

@@ -9,17 +9,16 @@ import numpy as np
 
 from prodromal.errors import InputError
 from prodromal.models import CrossValidated, CVSettings, Design, Predictions, fit_predict, nested_cv
+from prodromal.models.coding import MAX_LEVELS
 from prodromal.models.columns import Columns, take
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import Cohort, Size, model_columns
 from prodromal.pipelines.studies.survival.recipe import Recipe
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
 from prodromal.pipelines.studies.survival.words import INDICATOR_SUFFIX
-from prodromal.stats import Comparison, Estimate, NotEstimableError, compare_c, harrell_c
+from prodromal.stats import Comparison, Estimate, NotEstimableError, Paired, compare_c, harrell_c
 from prodromal.stats.inputs import Flags, Floats, Integers
 from prodromal.stats.tasks import map_fits
-
-MAX_LEVELS = 200
 
 
 class Inputs(NamedTuple):
@@ -133,7 +132,7 @@ class Fitter:
         metric: Literal["harrell", "uno"] = "harrell",
     ) -> Comparison:
         """Record each model's C, and each contrast between two of them, under `prefix`."""
-        study, size = self.study, self.cohort.size
+        study = self.study
         comparison = compare_c(
             self.cohort.time,
             self.cohort.event,
@@ -145,12 +144,7 @@ class Fitter:
             convention=study.uno.convention if metric == "uno" else "r",
             threads=self.threads,
         )
-        for name in fits:
-            record(results, f"{prefix}.{name}", comparison.estimate(name), size)
-        for contrast in contrasts:
-            if set(sides(contrast)) <= set(fits):
-                record(results, f"{prefix}.{contrast}", comparison.contrast(*sides(contrast)), size)
-        record_undefined(results, prefix, comparison.undefined)
+        record_paired(results, prefix, comparison, contrasts, self.cohort.size)
         return comparison
 
     def require_events(self) -> None:
@@ -180,6 +174,18 @@ def _held_out_c(inputs: Inputs, settings: CVSettings) -> float:
 
 def record(results: Results, key: str, estimate: Estimate, size: Size) -> None:
     results.add(key, estimate.estimate, estimate.low, estimate.high, **size)
+
+
+def record_paired(
+    results: Results, key: str, values: Paired, contrasts: Iterable[str], size: Size
+) -> None:
+    """Each model's value, and each of `contrasts` whose two models have one."""
+    for name in values.estimates:
+        record(results, f"{key}.{name}", values.estimate(name), size)
+    for contrast in contrasts:
+        if set(sides(contrast)) <= set(values.estimates):
+            record(results, f"{key}.{contrast}", values.contrast(*sides(contrast)), size)
+    record_undefined(results, key, values.undefined)
 
 
 def record_splits(results: Results, key: str, gains: Floats, size: Size) -> None:

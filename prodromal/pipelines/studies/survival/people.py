@@ -15,7 +15,7 @@ from prodromal.pipelines.manifest import SourceFile
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.survival.cohort import Cohorts
 from prodromal.pipelines.studies.survival.cohort_settings import CohortSettings
-from prodromal.pipelines.studies.survival.scoring import Scorer
+from prodromal.pipelines.studies.survival.scoring import LINE, Scorer
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy
 from prodromal.schemas import violations
 from prodromal.schemas.contracts import ANY_NUMBER, Column, load_source
@@ -90,7 +90,8 @@ def from_file(
     if problems:
         advice = "Nobody was scored. Correct the file; an empty cell is imputed."
         raise InputError("\n".join([*problems, advice]))
-    return loaded.rows.select("participant_id", *scorer.variables), loaded.simulated
+    line = pl.format("{}, line {}", pl.lit(file.name), "source_line").alias(LINE)
+    return loaded.rows.select("participant_id", line, *scorer.variables), loaded.simulated
 
 
 def _column(name: str, scorer: Scorer, source: str) -> Column:

@@ -10,8 +10,8 @@ import numpy as np
 from prodromal.models import Predictions, nested_cv
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import Cohort
-from prodromal.pipelines.studies.survival.fitting import Fitter, Inputs, record, record_undefined
-from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
+from prodromal.pipelines.studies.survival.fitting import Fitter, Inputs, record_paired
+from prodromal.pipelines.studies.survival.settings import SurvivalStudy
 from prodromal.stats import (
     NotEstimableError,
     Paired,
@@ -49,14 +49,7 @@ def refit_bootstrap(results: Results, fitter: Fitter, fits: Mapping[str, Predict
                 estimates, dict(zip(main, usable.T, strict=True)), replicates, undefined
             )
             at = results.label("refit", key, key)
-            for name in main:
-                record(results, f"{at}.{name}", paired.estimate(name), cohort.size)
-            for contrast in study.contrasts:
-                if set(sides(contrast)) <= set(main):
-                    record(
-                        results, f"{at}.{contrast}", paired.contrast(*sides(contrast)), cohort.size
-                    )
-            record_undefined(results, at, undefined)
+            record_paired(results, at, paired, study.contrasts, cohort.size)
 
 
 def _replicate(fitter: Fitter, models: list[Inputs], number: int) -> Floats:

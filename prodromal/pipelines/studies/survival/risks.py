@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
-from typing import Protocol
 
 import numpy as np
 
+from prodromal.models import Predictions
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, SMALLEST_GROUP, Size
-from prodromal.pipelines.studies.survival.fitting import record, record_undefined
+from prodromal.pipelines.studies.survival.fitting import record, record_paired
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
 from prodromal.stats import (
     Calibration,
@@ -24,23 +24,13 @@ from prodromal.stats.decisions import TREAT_ALL
 from prodromal.stats.inputs import Column, Floats, Integers, competing_outcome
 
 
-class Predicted(Protocol):
-    """A model's absolute risks by horizon in days, and its reason for each horizon without any."""
-
-    @property
-    def absolute(self) -> Mapping[float, Floats]: ...
-
-    @property
-    def skipped(self) -> Mapping[float, str]: ...
-
-
 def assess_risks(
     results: Results,
     prefix: str,
     study: SurvivalStudy,
     time: Column,
     status: Column,
-    fits: Mapping[str, Predicted],
+    fits: Mapping[str, Predictions],
     threads: int | None,
     among: str = "",
 ) -> None:
@@ -130,10 +120,7 @@ class _Recorder:
             self._decision(decision, list(risks))
 
     def _models(self, measure: str, values: Paired) -> None:
-        key = f"{self.key}.{measure}"
-        for name in values.estimates:
-            record(self.results, f"{key}.{name}", values.estimate(name), self.size)
-        record_undefined(self.results, key, values.undefined)
+        record_paired(self.results, f"{self.key}.{measure}", values, (), self.size)
 
     def _contrasts(self, measure: str, values: Paired) -> None:
         """Each of the study's contrasts whose two models have been recorded."""

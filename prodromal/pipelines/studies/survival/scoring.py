@@ -1,5 +1,6 @@
 """A saved model, applied to people it may never have seen."""
 
+import ast
 import logging
 import math
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from pydantic import TypeAdapter
 
 from prodromal.errors import InputError, near_matches
 from prodromal.models import FittedPipeline
+from prodromal.models.coding import DOMAINS, UndefinedError
 from prodromal.models.columns import Columns, take
 from prodromal.models.design import Learnt
 from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, Pooling, model_columns
@@ -27,6 +29,8 @@ logger = logging.getLogger(__name__)
 DEFAULT_YEARS = (2.0, 5.0)
 # A value this many standard deviations from the training mean is often in the wrong unit.
 UNUSUAL_SDS = 5
+# The column that places a person in the user's file. Brackets keep it apart from any variable.
+LINE = "(line)"
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,7 @@ class Scorer:
     def score(self, people: pl.DataFrame, years: list[float]) -> pl.DataFrame:
         """`people`'s other columns, then their risks and what to know about their values."""
         columns = model_columns(people, self.model.design.columns, self.pooling)
+        self._refuse_undefined(people, columns)
         risks = {f"risk_{year:g}y": np.full(people.height, np.nan) for year in years}
         days, notes = [year * DAYS_PER_YEAR for year in years], []
         # Stratum by stratum, so that one with short follow-up costs only its own people a risk.
@@ -113,12 +118,29 @@ class Scorer:
         imputed = {name: people[name].is_null().to_numpy() for name in filled}
         unusual = self._unusual(columns)
         self._explain(people.height, distinct(notes), imputed, unusual)
-        return people.drop(self.variables).with_columns(
+        return people.drop(*self.variables, LINE, strict=False).with_columns(
             pl.lit(self.name + " with indicators" * bool(self.model.indicators)).alias("model"),
             *(pl.Series(name, risk, nan_to_null=True) for name, risk in risks.items()),
             _names_by_row(imputed).alias("imputed"),
             _names_by_row(unusual).alias("unusual"),
         )
+
+    def _refuse_undefined(self, people: pl.DataFrame, columns: Columns) -> None:
+        """Name the first person for whom a transform, such as a log, has no value."""
+        if self.model.coding is None:
+            return
+        try:
+            self.model.coding.block(columns)
+        except UndefinedError as error:
+            person = people.row(int(error.rows.argmax()), named=True)
+            place = person.get(LINE) or f"Participant {person['participant_id']}"
+            read = {node.id for node in ast.walk(error.expression) if isinstance(node, ast.Name)}
+            values = [f"{name} is {person[name]}" for name in self.variables if name in read]
+            raise InputError(
+                f"{place}: {' and '.join(values)}, so model {self.name} cannot compute "
+                f"{ast.unparse(error.expression)} ({error.rows.sum():,} of {people.height:,} rows "
+                f"affected). {DOMAINS}\nNobody was scored. Correct or leave out those rows."
+            ) from None
 
     def _unusual(self, columns: Columns) -> dict[str, np.ndarray]:
         model = self.model

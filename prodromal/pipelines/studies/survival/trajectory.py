@@ -16,6 +16,7 @@ from prodromal.pipelines.studies.survival.effects import (
     is_graded,
     record_test,
     record_unit,
+    thirds,
 )
 from prodromal.pipelines.studies.survival.estimates_settings import Trajectory
 from prodromal.stats import NotEstimableError
@@ -80,7 +81,7 @@ def _measured(
     timely = everything.filter(
         pl.col("date") >= pl.col("window_start"), pl.col("years") <= (settings.years or np.inf)
     )
-    complete = np.all([cohort.recorded(name) for name in variables], axis=0)
+    complete = cohort.complete(variables)
     scored = cohort.frame["participant_id"].is_in(timely["participant_id"].implode()).to_numpy()
     kept = cohort.subset(complete & scored)
     visits = timely.join(
@@ -151,8 +152,7 @@ def _groups(cohort: Cohort, marker: str, design: DesignMatrix, term: str) -> dic
     elif not is_graded(column):
         groups = {"No": column == 0, "Yes": column == 1}
     else:
-        values = cohort.numbers(marker)
-        third = np.searchsorted(np.quantile(values, [1 / 3, 2 / 3]), values)
+        third = thirds(cohort.numbers(marker))
         groups = {label: third == k for k, label in enumerate(THIRDS)}
     largest = sorted(groups, key=lambda label: -groups[label].sum())[:MAX_CURVES]
     return {k: rows for k, rows in groups.items() if k in largest and rows.sum() >= SMALLEST_GROUP}

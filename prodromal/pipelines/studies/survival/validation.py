@@ -9,6 +9,7 @@ import polars as pl
 
 from prodromal.errors import InputError
 from prodromal.models import Predictions
+from prodromal.models.coding import MAX_LEVELS
 from prodromal.models.columns import take
 from prodromal.pipelines.studies.job import Job
 from prodromal.pipelines.studies.release import describe_release
@@ -20,7 +21,7 @@ from prodromal.pipelines.studies.survival.cohort import (
     Cohorts,
     model_columns,
 )
-from prodromal.pipelines.studies.survival.fitting import MAX_LEVELS, Fitter, Inputs
+from prodromal.pipelines.studies.survival.fitting import Fitter, Inputs
 from prodromal.pipelines.studies.survival.judging import judge
 from prodromal.pipelines.studies.survival.recipe import distinct
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy
