@@ -17,7 +17,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 from joblib import ParallelBackendBase
 
@@ -38,9 +38,19 @@ _SAME_EVERYWHERE = "Start the scheduler and every worker from an environment lik
 _ONE_TASK_AT_A_TIME = threading.Lock()
 
 
+class DaskCluster(Protocol):
+    """Such as dask-jobqueue's. Unlike an address, it brings its own TLS keys."""
+
+    @property
+    def scheduler_address(self) -> str: ...
+
+
+Scheduler: TypeAlias = str | DaskCluster
+
+
 @contextmanager
-def connect(address: str, libraries: tuple[str, ...]) -> Iterator[None]:
-    """Send tasks to the scheduler at `address`, whose workers must have our `libraries`."""
+def connect(scheduler: Scheduler, libraries: tuple[str, ...]) -> Iterator[None]:
+    """Send tasks to `scheduler`, whose workers must have our versions of `libraries`."""
     try:
         import dask
         from distributed import Client
@@ -48,10 +58,11 @@ def connect(address: str, libraries: tuple[str, ...]) -> Iterator[None]:
         raise InputError(
             '--scheduler needs Dask. In your clone of prodromal, run: pip install ".[cluster]"'
         ) from None
+    address = getattr(scheduler, "scheduler_address", scheduler)
     if not isinstance(address, str) or not address.rpartition(":")[2].isdecimal():
         raise InputError(f"--scheduler is {address!r} but must be like tcp://HOST:8786.")
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, OverflowError, MemoryError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address} ({str(error).splitlines()[0]}). Check the "

@@ -1,5 +1,6 @@
 import json
 import shutil
+from unittest.mock import patch
 
 import polars as pl
 import pytest
@@ -9,6 +10,7 @@ from prodromal.errors import InputError
 
 
 @pytest.fixture(scope="module")
+@patch("prodromal.pipelines.report.figures.save", lambda *_, **__: b"")
 def runs(planted, planted_visits, tmp_path_factory):
     """Runs before and after a download that drops, adds, converts and follows up a person."""
     study, warehouse = planted

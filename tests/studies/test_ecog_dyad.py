@@ -173,6 +173,7 @@ def test_the_report_loads_nothing_and_its_links_lead_to_files(ecog_run):
     assert all((ecog_run.folder / target).is_file() for target in files)
 
 
+@pytest.mark.usefixtures("no_drawing")
 def test_real_adni_data_get_the_published_figures_beside_their_own(
     simulated, quick, tmp_path, monkeypatch
 ):

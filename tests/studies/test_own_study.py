@@ -128,6 +128,7 @@ def test_a_contrast_changes_only_what_it_names(planted, analyse):
     assert abs(results["harrell.marker-base"].estimate) < 0.03
 
 
+@pytest.mark.usefixtures("no_drawing")
 def test_the_audit_sees_that_the_reference_already_knows_who_was_measured(
     planted_visits, planted, study
 ):
@@ -176,6 +177,7 @@ def test_a_studys_sql_reaches_no_file(planted, tmp_path, reaching):
     assert [entry.name for entry in tmp_path.iterdir()] == ["note.txt"]
 
 
+@pytest.mark.usefixtures("no_drawing")
 def test_the_report_owns_up_to_other_gaps_and_repeats_no_sql(planted, tmp_path):
     changes = {
         "cohort.query": "from cu_cohort where participant_id != 'PERSON7'",

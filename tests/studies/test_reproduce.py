@@ -36,6 +36,7 @@ def test_the_shipped_study_reproduces_with_both_protocols(ecog_run):
     assert outcome.results == ecog_run.results.height
 
 
+@pytest.mark.usefixtures("no_drawing")
 def test_a_run_reproduces_on_its_own_release_after_a_new_ingest(planted, planted_visits, tmp_path):
     warehouse, out = shutil.copytree(planted[1], tmp_path / "w", symlinks=True), tmp_path / "run"
     options = ["-w", warehouse, "--out", out, "--set", "seed=3", "--set", "title=Plain words"]

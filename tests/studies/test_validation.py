@@ -145,6 +145,7 @@ def test_the_report_claims_nothing_of_a_cohort_that_it_did_not_define(run):
     assert "leave_out.phase" in skipped
 
 
+@pytest.mark.usefixtures("no_drawing")
 def test_every_kind_of_model_is_fitted_and_can_score(planted, two, tmp_path):
     models = {
         "base": {"predictors": ["age", "female"], "exempt": ["age"], "strata": ["site"]},

@@ -190,6 +190,16 @@ def test_a_scheduler_without_workers_is_refused(dask, monkeypatch):
         pass
 
 
+def test_a_cluster_object_serves_as_its_address_and_stays_open():
+    from distributed import LocalCluster
+
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, processes=False, **loopback) as local:
+        for _ in range(2):
+            with cluster.connect(local, ()):
+                assert map_processes(abs, [-1], None, "") == [1]
+
+
 def test_a_scheduler_that_dies_ends_the_run(doomed):
     doomed.add_workers(1)
     with pytest.raises(ConnectionError, match="was lost"), cluster.connect(doomed.address, ()):

@@ -59,7 +59,7 @@ class Job:
     connection: DuckDBPyConnection
     release: Release
     threads: int | None
-    scheduler: str | None = None
+    scheduler: cluster.Scheduler | None = None
     seconds: dict[str, float] = field(default_factory=dict)
 
     @contextmanager

@@ -15,6 +15,7 @@ from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.results import read_results
 from prodromal.pipelines.studies.study_file import validate
 from prodromal.pipelines.warehouse import Warehouse
+from prodromal.stats.cluster import Scheduler
 
 # Processors sum in different orders. This is far below the last digit that a report prints.
 TOLERANCE = 1e-6
@@ -49,7 +50,7 @@ def reproduce(
     *,
     warehouse: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
-    scheduler: str | None = None,
+    scheduler: Scheduler | None = None,
 ) -> Reproduction:
     """Rerun the study in `run_dir` from its manifest. Nothing is written.
 

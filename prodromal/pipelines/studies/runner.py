@@ -24,6 +24,7 @@ from prodromal.pipelines.studies.job import LIBRARIES, Analysis, Job, usable_thr
 from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.settings import Study
 from prodromal.pipelines.warehouse import Warehouse
+from prodromal.stats.cluster import Scheduler
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,12 @@ def run(
     release: str | None = None,
     settings: Mapping[str, Any] | None = None,
     jobs: int | None = None,
-    scheduler: str | None = None,
+    scheduler: Scheduler | None = None,
 ) -> Run:
     """Run a study file, or a shipped study by name, into the new folder `out`.
 
     `settings` changes the study by dotted key, as in `{"cohort.window_days": 90}`. `jobs` caps the
-    cores used here. `scheduler` is the address of a Dask cluster to send the long tasks to, with
+    cores used here. `scheduler` is a Dask cluster, or its address, to send the long tasks to, with
     their participants' data. Neither changes a result.
     """
     threads = usable_threads(jobs)
