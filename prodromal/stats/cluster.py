@@ -64,8 +64,9 @@ def connect(scheduler: Scheduler, libraries: tuple[str, ...]) -> Iterator[None]:
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, OverflowError, MemoryError) as error:
+        reason = str(error).partition("\n")[0] or type(error).__name__
         raise InputError(
-            f"No Dask scheduler answers at {address} ({str(error).splitlines()[0]}). Check the "
+            f"No Dask scheduler answers at {address} ({reason}). Check the "
             "address that `dask scheduler` printed, or leave out --scheduler to run here."
         ) from None
     # Dask would advise scattering a large task's data.
@@ -140,12 +141,14 @@ class _Cluster(ParallelBackendBase):  # type: ignore[misc]
             remote.release()
 
     def close(self) -> None:
-        from distributed.utils import silence_logging_cmgr
-
         self.collector.shutdown(wait=False, cancel_futures=True)
         # Closing a client that has lost its scheduler logs a traceback, above our own message.
-        with silence_logging_cmgr(logging.CRITICAL + 1):
+        client_log = logging.getLogger("distributed.client")
+        client_log.disabled = True
+        try:
             self.client.close()
+        finally:
+            client_log.disabled = False
 
     def _collect(self, remote: Any) -> Any:
         """Wait for a result, for as long as there are workers. Dask reruns a dead one's tasks."""
@@ -181,9 +184,10 @@ class _Cluster(ParallelBackendBase):  # type: ignore[misc]
                 "Nothing was written. Give each worker more memory, and run again."
             ) from None
         except (OSError, CancelledError, ClosedClientError) as error:
+            reason = getattr(error, "reason", None) or str(error).partition("\n")[0]
             raise ConnectionError(
-                f"The cluster at {self.address} was lost ({str(error).splitlines()[0]}). Nothing "
-                "was written. Start it again, then rerun."
+                f"The cluster at {self.address} was lost ({reason}). Nothing was written. Start it "
+                "again, then rerun."
             ) from None
 
 
