@@ -11,6 +11,7 @@ import pytest
 from prodromal.errors import InputError
 from prodromal.pipelines.ingest import rebuild
 from tests.downloads import cells, write_table
+from tests.test_manual import blocks
 
 PERSONS = """
     cunicah | np | subhog_18 | subhog_21 | sex_21 | yrschool | c4_21 | c7_21 | e1_21 | tipent_21 | odd
@@ -299,6 +300,17 @@ def test_a_described_survey_keeps_its_description(study, cli):
     shutil.rmtree(folder)
     assert rebuild(study.warehouse).status == "unchanged"
     assert [cli(command).code for command in ("status", "diff", "releases")] == [0, 0, 0]
+
+
+def test_the_manuals_description_and_query_work(study):
+    folder = study.download(
+        people="id | home | sex | hours | m_1\n1 | 5 | 2 | 999 | 1\n2 | 5 | 1 | 9 | 1",
+        homes="home | rooms\n5 | 3",
+    )
+    (folder / "survey.yaml").write_text(*blocks("surveys.md", "yaml"))
+    study.ingest(folder, source=folder)
+    assert sorted(study.rows(*blocks("surveys.md", "sql"))) == [("housing", 2, 0), ("work", 1, 1)]
+    assert study.column("select female from participants") == [1, 0]
 
 
 @pytest.mark.parametrize(
