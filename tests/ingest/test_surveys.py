@@ -10,6 +10,8 @@ import pytest
 
 from prodromal.errors import InputError
 from prodromal.pipelines.ingest import rebuild
+from prodromal.pipelines.status import status
+from prodromal.pipelines.warehouse import Warehouse
 from tests.downloads import cells, write_table
 from tests.test_manual import blocks
 
@@ -108,6 +110,9 @@ def test_people_households_and_tests_are_joined_and_codes_are_read_per_column(st
     assert study.rows("select source_file, source_line from answers where variable = 'j1_21' and value = 4") == [(f"SECT_G_J_K_SA_2021.{format}", 3)]  # fmt: skip
     assert any("in no domain, so they are never predictors: odd." in note for note in notes)
     assert study.ingest(folder).status == "unchanged"
+    # Of the shipped studies, a survey serves the one that needs no diagnoses.
+    for shipped in status(Warehouse(study.warehouse)).studies:
+        assert shipped.can_run == (shipped.study == "survey-domains")
 
 
 def test_missing_values_that_stata_and_spss_declare_keep_their_reasons(study):
@@ -218,8 +223,9 @@ def test_nhanes_needs_only_its_transport_files_and_cycles_are_different_people(s
     folder = transport(study.folder / "xpt", "DEMO_G", "SEQN | RIAGENDR | WTINT2YR\n1 | 2 | 9999")
     transport(folder, "WHQ_G", "SEQN | WHD020\n1 | 7777")
     study.ingest(folder, source="nhanes")
-    status = json.loads(cli("status", "--json").out)
-    assert not any(shipped["can_run"] for shipped in status["studies"])
+    assert not any(
+        shipped["can_run"] for shipped in json.loads(cli("status", "--json").out)["studies"]
+    )
 
     later = transport(study.folder / "later", "CFQ_H", "SEQN | CFDCSR\n2 | 7\n3 | 9")
     assert "2 of 2 rows join to nobody in DEMO_H" in study.refusal(later)

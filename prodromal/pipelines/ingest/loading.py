@@ -123,8 +123,10 @@ def _as_raw(text: pl.DataFrame, lines: pl.Series) -> pl.DataFrame:
 
 
 def _header_problems(
-    file: SourceFile, contract: Contract, header: list[str], lacking: list[str]
+    file: SourceFile, contract: Contract, source: Source, header: list[str]
 ) -> list[str]:
+    survey = source.survey
+    lacking = survey.lacking(contract.name, header) if survey else contract.lacking(header)
     named = [name for name in header if name]
     problems = [
         f"{file.name} has no column {choices}.{near_matches(choices, contract.unknown(named))}"
@@ -218,14 +220,11 @@ def _check(
 
 def _load(path: Path, file: SourceFile, contract: Contract | None, source: Source) -> Loaded:
     table = open_source_table(path, file, source)
-    problems = []
-    if contract and source.survey:
-        lacking = source.survey.lacking(contract.name, table.header)
-        problems = _header_problems(file, contract, table.header, lacking)
-    elif contract:
-        problems = _header_problems(file, contract, table.header, contract.lacking(table.header))
+    problems = _header_problems(file, contract, source, table.header) if contract else []
     wanted = _wanted_columns(contract, table.header)
-    if not wanted or (problems if source.survey else contract and source.id_header not in wanted):
+    # Rows are checked in spite of a flawed header, if they can be told apart.
+    has_ids = not problems if source.survey else source.id_header in wanted
+    if not wanted or (contract and not has_ids):
         raise TableRefusedError(*problems or [f"{file.name} has no header."])
 
     first = str(wanted.get(source.id_header, next(iter(wanted.values()))))

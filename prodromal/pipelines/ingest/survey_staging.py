@@ -22,39 +22,42 @@ from prodromal.pipelines.ingest.loading import Loaded
 from prodromal.pipelines.ingest.sql_files import sql_files
 from prodromal.pipelines.ingest.staging import put
 from prodromal.pipelines.quoting import identifier, literal, source_relation
+from prodromal.schemas.codes import Question
 from prodromal.schemas.contracts import HOUSEHOLD_KEY
 from prodromal.schemas.survey_checking import key_columns
 from prodromal.schemas.surveys import Survey, matches
 
 Tables = Mapping[str, Loaded]
-_PLACE = {"source_table": str, "column_name": str}
+
+
+def _questions(tables: Tables) -> list[tuple[str, Question]]:
+    """Every column of every table. Its position here is its `column_id`."""
+    return [(name, question) for name, table in tables.items() for question in table.questions]
 
 
 def _columns(survey: Survey, tables: Tables) -> pl.DataFrame:
     """A name that an earlier table has taken is given its own table's name in front."""
     owners: dict[str, str] = {}
     rows = []
-    for name, table in tables.items():
-        part = survey.parts[name]
-        for question in table.questions:
-            variable = column = question.column.name
-            while owners.setdefault(variable, part.table_name) != part.table_name:
-                variable = f"{part.table_name}_{variable}"
-            placing = survey.placing(part, column)
-            rows.append((name, column, variable, question.label, question.kind, *placing))
-    about = ("variable", "label", "kind", "domain", "domain_label", "role")
-    return pl.DataFrame(rows, schema=_PLACE | dict.fromkeys(about, str), orient="row")
+    for column_id, (name, question) in enumerate(_questions(tables)):
+        part, variable = survey.parts[name], question.column.name
+        placing = survey.placing(part, variable)
+        while owners.setdefault(variable, part.table_name) != part.table_name:
+            variable = f"{part.table_name}_{variable}"
+        rows.append((column_id, name, variable, question.label, question.kind, *placing))
+    about = ("source_table", "variable", "label", "kind", "domain", "domain_label", "role")
+    return pl.DataFrame(rows, schema={"column_id": int, **dict.fromkeys(about, str)}, orient="row")
 
 
 def _codes(tables: Tables) -> pl.DataFrame:
-    rows = [
-        (name, q.column.name, code, q.labels.get(code), q.missing.get(code), code in from_words)
-        for name, table in tables.items()
-        for q in table.questions
-        for from_words in [set(q.words.values())]
-        for code in {*q.labels, *q.missing}
-    ]
-    schema = _PLACE | {"code": float, "label": str, "missing": str, "is_text": bool}
+    rows = []
+    for column_id, (_, question) in enumerate(_questions(tables)):
+        labels, missing, texts = question.labels, question.missing, {*question.words.values()}
+        rows += [
+            (column_id, code, labels.get(code), missing.get(code), code in texts)
+            for code in {*labels, *missing}
+        ]
+    schema = {"column_id": int, "code": float, "label": str, "missing": str, "is_text": bool}
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 
@@ -84,15 +87,15 @@ def _rows(survey: Survey, tables: Tables) -> Iterator[str]:
         )
 
 
-def _cell_queries(tables: Tables) -> Iterator[str]:
-    yield "select '' source_table, 0 source_line, '' column_name, 0::double as code where false"
-    for name, table in tables.items():
-        if columns := ", ".join(identifier(q.column.name) for q in table.questions):
-            wide = f"select source_line, {columns} from {source_relation(name)}"
-            yield (
-                f'select {literal(name)}, source_line, "#column", "#code" from ({wide}) '
-                f'unpivot ("#code" for "#column" in ({columns}))'
-            )
+def _cells(tables: Tables) -> pl.DataFrame:
+    """The filled cells, as numbers only. DuckDB's unpivot takes several times the memory."""
+    found = [pl.DataFrame(schema={"column_id": pl.Int32, "source_line": pl.Int32, "code": float})]
+    for column_id, (name, question) in enumerate(_questions(tables)):
+        rows = tables[name].rows
+        cells = {"source_line": rows["source_line"], "code": rows[question.column.name]}
+        filled = pl.DataFrame(cells).drop_nulls()
+        found.append(filled.select(pl.lit(column_id, pl.Int32).alias("column_id"), pl.all()))
+    return pl.concat(found)
 
 
 def stage_survey(connection: duckdb.DuckDBPyConnection, survey: Survey, loaded: Tables) -> None:
@@ -117,16 +120,15 @@ def stage_survey(connection: duckdb.DuckDBPyConnection, survey: Survey, loaded: 
             for rank, (name, table) in enumerate(tables.items())
         ),
         "member_keys": member_keys(survey, tables),
+        "survey_cells": _cells(tables),
         "survey_columns": columns,
         "survey_codes": _codes(tables),
         "survey_traits": _traits(survey, columns),
     }
     for name, rows in helpers.items():
         put(connection, f"create temp table {name} as", rows)
-    for relation, queries in {
-        "table survey_rows": _rows(survey, tables),
-        "view survey_cells": _cell_queries(tables),
-    }.items():
-        connection.execute(f"create temp {relation} as {' union all '.join(queries)}")
+    connection.execute(
+        f"create temp table survey_rows as {' union all '.join(_rows(survey, tables))}"
+    )
     for text in (*sql_files("staging/survey").values(), sql_files("staging/shared")["set_aside"]):
         connection.execute(text)

@@ -7,11 +7,8 @@ select
     arg_max(codes.label, survey_tables.rank) as label,
     arg_max(codes.missing, survey_tables.rank) as missing
 from survey_codes as codes
-inner join survey_tables on codes.source_table = survey_tables.source_table
-inner join survey_columns
-    on
-        codes.source_table = survey_columns.source_table
-        and codes.column_name = survey_columns.column_name
+inner join survey_columns on codes.column_id = survey_columns.column_id
+inner join survey_tables on survey_columns.source_table = survey_tables.source_table
 where
     codes.label is not null
     and (not codes.is_text or codes.code in (select answers.code from answers))

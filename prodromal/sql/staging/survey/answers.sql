@@ -2,23 +2,16 @@
 insert into answers by name
 select
     members.participant_id,
-    survey_columns.variable,
-    case when survey_codes.missing is null then cells.code end as value,
-    survey_codes.missing,
+    asked.variable,
+    case when codes.missing is null then cells.code end as value,
+    codes.missing,
     cells.code,
     survey_tables.source_file,
     cells.source_line
 from survey_cells as cells
+inner join survey_columns as asked on cells.column_id = asked.column_id
+inner join survey_tables on asked.source_table = survey_tables.source_table
 inner join members
-    on cells.source_table = members.source_table and cells.source_line = members.source_line
-inner join survey_tables on cells.source_table = survey_tables.source_table
-inner join survey_columns
-    on
-        cells.source_table = survey_columns.source_table
-        and cells.column_name = survey_columns.column_name
-left join survey_codes
-    on
-        cells.source_table = survey_codes.source_table
-        and cells.column_name = survey_codes.column_name
-        and cells.code = survey_codes.code
-where survey_codes.missing is distinct from 'not_asked';
+    on asked.source_table = members.source_table and cells.source_line = members.source_line
+left join survey_codes as codes on cells.column_id = codes.column_id and cells.code = codes.code
+where codes.missing is distinct from 'not_asked';
