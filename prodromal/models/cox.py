@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from prodromal.models.cox_solver import ConvergenceError, join_strata, linear_predictor, solve_path
 from prodromal.models.identifiability import refuse_redundant, refuse_separation
+from prodromal.models.matrix import read_matrix
 from prodromal.stats import NotEstimableError, harrell_c
 from prodromal.stats.compute import kernel
 from prodromal.stats.inputs import Flags, Floats, Integers, numbers, outcome, real_number
@@ -45,7 +46,7 @@ class ElasticNetCox(BaseEstimator):  # type: ignore[misc]
         l1_ratio = real_number("l1_ratio", self.l1_ratio, maximum=1)
         strengths = np.array([real_number("penalty", p) for p in numbers("penalties", penalties)])
         time, event = _split_outcome(y)
-        matrix, names = _read_matrix(X)
+        matrix, names = read_matrix(X)
         if len(matrix) != len(time):
             raise ValueError(f"X has {len(matrix):,} rows but y has {len(time):,}.")
         if not event.any():
@@ -71,7 +72,7 @@ class ElasticNetCox(BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Floats:
         """The linear predictor, `X @ coef_`. Higher means an earlier event."""
         check_is_fitted(self)
-        matrix, _ = _read_matrix(X)
+        matrix, _ = read_matrix(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         risk: Floats = linear_predictor(np.ascontiguousarray(matrix.T), self.coef_[None])[0]
         return risk
@@ -89,24 +90,6 @@ def _split_outcome(y: Any) -> tuple[Floats, Flags]:
             "numpy.rec.fromarrays([event, time])."
         )
     return outcome(y[fields[1]], y[fields[0]])
-
-
-def _read_matrix(X: Any) -> tuple[Floats, list[str]]:
-    """X as finite floats, and what to call each column in an error."""
-    headers = getattr(X, "column_names", getattr(X, "columns", None))
-    if headers is None:
-        matrix = np.asarray(X.tolist() if isinstance(X, np.ma.MaskedArray) else X)
-        shape = matrix.shape
-    else:
-        shape = X.shape
-    if len(shape) != 2 or 0 in shape:
-        raise ValueError(f"X must have rows and columns but has shape {shape}.")
-    names = [f"column {header!r}" for header in (range(shape[1]) if headers is None else headers)]
-    if headers is None and matrix.dtype.kind in "biuf" and np.isfinite(matrix).all():
-        return np.require(matrix, np.float64, ["C", "W"]), names
-    columns = matrix.T if headers is None else [X[header] for header in headers]
-    checked = [numbers(f"X, {name}", column) for name, column in zip(names, columns, strict=True)]
-    return np.column_stack(checked), names
 
 
 @kernel
