@@ -9,15 +9,24 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from prodromal.pipelines.export import write_csv
 from prodromal.pipelines.report.numbers import Result
 from prodromal.stats.errors import NotEstimableError
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from prodromal.stats import Estimate
+
 logger = logging.getLogger(__name__)
+
+# No summary describes fewer people than this, so that none stands for an individual.
+SMALLEST_GROUP = 10
 
 _COLUMNS = {
     "key": pl.String,
@@ -58,6 +67,16 @@ class Results:
         if not all(math.isfinite(x) for x in (estimate, *values) if x is not None):
             raise NotEstimableError(f"The data give no finite estimate of {key}.")
         self._rows[key] = Result(float(estimate), values[0], values[1], n, events)
+
+    def add_estimate(
+        self, key: str, estimate: "Estimate", *, n: int | None = None, events: int | None = None
+    ) -> None:
+        self.add(key, estimate.estimate, estimate.low, estimate.high, n=n, events=events)
+
+    def add_median(self, key: str, values: "ArrayLike") -> None:
+        """The median with its quartiles, unless there are too few values to hide anyone's."""
+        if (n := np.size(values)) >= SMALLEST_GROUP:
+            self.add(key, *np.quantile(np.asarray(values), [0.5, 0.25, 0.75]), n=n)
 
     def __getitem__(self, key: str) -> Result:
         return self._rows[key]

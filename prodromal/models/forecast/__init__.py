@@ -1,0 +1,1 @@
+"""Models of the change after an anchor, given what was known at it."""

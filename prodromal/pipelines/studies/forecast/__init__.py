@@ -1,0 +1,1 @@
+"""Studies that forecast the change in a variable from each anchor visit."""

@@ -1,0 +1,83 @@
+"""Runs every analysis of a forecast study."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from prodromal.errors import InputError
+from prodromal.pipelines.studies.forecast import checks, describe, evaluation
+from prodromal.pipelines.studies.forecast.cohort import (
+    choose_variables,
+    read_anchors,
+    with_histories,
+)
+from prodromal.pipelines.studies.forecast.settings import ForecastStudy
+from prodromal.pipelines.studies.forecast.splits import fit_splits
+from prodromal.pipelines.studies.job import Analysis, Job
+from prodromal.pipelines.studies.results import Results
+from prodromal.stats import NotEstimableError
+
+FEWEST_PARTICIPANTS = 50
+
+
+def analyse(protocols: Mapping[str, ForecastStudy], job: Job) -> Analysis:
+    """The study under the chosen protocol."""
+    study, results = next(iter(protocols.values())), Results()
+    with job.stage("cohort", "Selecting the anchors and their histories"):
+        variables = choose_variables(job.connection, job.release, study)
+        cohort = with_histories(job.connection, read_anchors(job.connection, study), variables)
+        steps = describe.flow(job.connection, study, cohort)
+        _require_enough(study, steps, cohort.anchors["change"])
+        describe.describe_cohort(results, cohort, steps)
+    try:
+        with job.stage("models", f"Fitting the models on {study.seeds} splits and on everyone"):
+            fitted = fit_splits(results, study, cohort, job.threads)
+            describe.describe_models(results, fitted.splits, variables)
+        with job.stage("evaluation", "Evaluating the held-out forecasts"):
+            held_out = evaluation.HeldOut(study, cohort, fitted.held_out)
+            _evaluate(results, held_out)
+    except NotEstimableError as reason:
+        raise InputError(f"The cohort is too small for this study. {reason}") from None
+    anchors = cohort.anchors.select("participant_id", "anchor_date", observed="change")
+    predictions = (
+        anchors[fitted.held_out["anchor"]]
+        .hstack(fitted.held_out)
+        .filter(pl.col("observed").is_not_null(), pl.col("model").is_in(study.models))
+        .select(
+            "participant_id", "anchor_date", "seed", "model", "observed", "predicted", "low", "high"
+        )
+    )
+    latest = pl.DataFrame(cohort.histories.table("latest"), nan_to_null=True)
+    typical = pl.concat((latest.mean(), latest.std())).to_numpy()
+    saved = {"forecast": {"variables": variables, "typical": typical, **fitted.final["finish"]}}
+    saved |= {name: {"fits": fits} for name, fits in fitted.final["fits"].items()}
+    return Analysis(results, predictions, saved)
+
+
+def _evaluate(results: Results, held_out: evaluation.HeldOut) -> None:
+    baseline = evaluation.accuracy(results, held_out)
+    primary = held_out.study.primary(list(held_out.by_model))
+    evaluation.by_split(results, held_out)
+    evaluation.intervals(results, held_out)
+    for model in dict.fromkeys(filter(None, (primary, baseline))):
+        evaluation.calibration(results, held_out, model)
+    evaluation.subgroups(results, held_out, primary, baseline)
+    checks.sensitivity(results, held_out, baseline)
+    selectors = [m for m in dict.fromkeys((primary, baseline)) if m and m != "no_change"]
+    checks.enrichment(results, held_out, selectors)
+
+
+def _require_enough(study: ForecastStudy, steps: list[tuple[str, int]], change: pl.Series) -> None:
+    if steps[-1][1] < FEWEST_PARTICIPANTS:
+        first, last = study.window_days
+        left = "".join(f"\n  {criterion}: {people:,} left" for criterion, people in steps[1:])
+        raise InputError(
+            f"A forecast needs {FEWEST_PARTICIPANTS} participants with an outcome, which is an "
+            f"assessment {first} to {last} days after an anchor. Of {steps[0][1]:,} in the "
+            f"warehouse:{left}\nSet horizon_months and window_months to suit the visits."
+        )
+    if change.drop_nulls().n_unique() == 1:
+        raise InputError(
+            f"The change in {study.target} is {change.drop_nulls()[0]:g} after every anchor, so "
+            "there is nothing to forecast. Choose another target."
+        )
