@@ -18,7 +18,7 @@ from prodromal.pipelines.studies.survival.report import (
     validation,
 )
 from prodromal.pipelines.studies.survival.report.conclusion import judge_contrast
-from prodromal.pipelines.studies.survival.report.evidence import Evidence, versus
+from prodromal.pipelines.studies.survival.report.evidence import Evidence, over_other_splits, versus
 from prodromal.pipelines.studies.survival.report.participants import participants
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
 from prodromal.pipelines.studies.survival.words import FEW_EVENTS_PER_TERM
@@ -87,18 +87,12 @@ def _gain(contrast: str, gain: Result) -> str:
 
 
 def _contrast(evidence: Evidence, contrast: str) -> tuple[str, str]:
-    (model, reference), gain = sides(contrast), evidence.results[f"harrell.{contrast}"]
+    (_, reference), gain = sides(contrast), evidence.results[f"harrell.{contrast}"]
     median = evidence.results.get(f"stability.{contrast}.median")
     lead = judge_contrast(evidence.change(contrast), gain, median)
-    before, after = (number(evidence.value(f"harrell.{name}")) for name in (reference, model))
     label = evidence.study.models[reference].label if contrast == evidence.contrasts[0] else ""
-    text = (
-        f"Held-out Harrell's C went from {before} in {reference}{f' ({label})' if label else ''} "
-        f"to {after} in {model}, a difference of {with_ci(gain)}."
-    )
-    if median:
-        text += f" Over other splits into folds, its median was {number(median.estimate)}."
-    return lead, text
+    movement = evidence.movement("harrell", contrast, label)
+    return lead, f"Held-out Harrell's C {movement}.{over_other_splits(median)}"
 
 
 def _cautions(page: Page, evidence: Evidence) -> None:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from prodromal.pipelines.report.numbers import Result, listed
+from prodromal.pipelines.report.numbers import Result, listed, number, with_ci
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
@@ -147,6 +147,14 @@ class Evidence:
         alike = sum(new - old == set(model) - set(reference) for new, old in pairs)
         return f"adding {listed(added)}" + f" to {names[1]}" * (alike > 1)
 
+    def movement(self, key: str, contrast: str, reference_label: str = "") -> str:
+        """A contrast's two values under `key`, and their difference, as the end of a sentence."""
+        model, reference = sides(contrast)
+        before, after = (number(self.value(f"{key}.{name}")) for name in (reference, model))
+        start = f"{reference} ({reference_label})" if reference_label else reference
+        gain = with_ci(self.results[f"{key}.{contrast}"])
+        return f"went from {before} in {start} to {after} in {model}, a difference of {gain}"
+
     def block(self, audit: str) -> str:
         settings = self.study.audit[audit]
         return settings.label or self.nouns(settings.predictors)
@@ -159,6 +167,13 @@ class Evidence:
 
 def versus(contrast: str) -> str:
     return " vs ".join(sides(contrast))
+
+
+def over_other_splits(median: Result | None) -> str:
+    """A sentence to append to a contrast's, if the splits were repeated."""
+    if median is None:
+        return ""
+    return f" Over other splits into folds, its median was {number(median.estimate)}."
 
 
 def capitalised(text: str) -> str:

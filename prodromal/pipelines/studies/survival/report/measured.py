@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from prodromal.pipelines.report.numbers import count, listed, number, with_ci
+from prodromal.pipelines.report.numbers import count, listed
 from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.studies.survival.report import risks
 from prodromal.pipelines.studies.survival.report.conclusion import judge_contrast
-from prodromal.pipelines.studies.survival.report.evidence import Evidence
+from prodromal.pipelines.studies.survival.report.evidence import Evidence, over_other_splits
 from prodromal.pipelines.studies.survival.report.validation import models_table
-from prodromal.pipelines.studies.survival.settings import sides
 from prodromal.pipelines.studies.survival.words import FEW_EVENTS_PER_TERM
 
 
@@ -80,15 +79,12 @@ def _comparisons(evidence: Evidence) -> Iterator[Comparison]:
 
 def _finding(evidence: Evidence, comparison: Comparison) -> tuple[str, str]:
     key, _, contrast = comparison
-    (model, reference), gain = sides(contrast), evidence.results[f"{key}.harrell.{contrast}"]
+    gain = evidence.results[f"{key}.harrell.{contrast}"]
     splits = evidence.results.get(f"{key}.other_splits.median")
     change = evidence.change(contrast, indicators=f"{key}.other_gaps" in evidence.results)
     verdict = judge_contrast(change, gain, splits)
-    before, after = (number(evidence.value(f"{key}.harrell.{name}")) for name in (reference, model))
     text = (
         f"In these {count(gain.n)} people, with {count(gain.events)} events, held-out Harrell's C "
-        f"went from {before} in {reference} to {after} in {model}, a difference of {with_ci(gain)}."
+        f"{evidence.movement(f'{key}.harrell', contrast)}.{over_other_splits(splits)}"
     )
-    if splits:
-        text += f" Over other splits into folds, its median was {number(splits.estimate)}."
     return f"{comparison.among}, {verdict[0].lower()}{verdict[1:]}", text

@@ -2,7 +2,7 @@
 
 import re
 
-from prodromal.pipelines.report.numbers import NOT_ESTIMATED, count, interval, number, with_ci
+from prodromal.pipelines.report.numbers import NOT_ESTIMATED, count, interval, with_ci
 from prodromal.pipelines.report.page import Page, Table
 from prodromal.pipelines.studies.survival.report import risks
 from prodromal.pipelines.studies.survival.report.discrimination import INTERVAL_NOTE
@@ -119,14 +119,8 @@ def _outcome(evidence: Evidence, key: str) -> str:
     results = evidence.results
     for contrast in evidence.contrasts:
         if gain := results.get(f"{key}.harrell.{contrast}"):
-            model, reference = sides(contrast)
-            before, after = (
-                number(evidence.value(f"{key}.harrell.{m}")) for m in (reference, model)
-            )
-            return (
-                f"Harrell's C went from {before} in {reference} to {after} in {model}, a "
-                f"difference of {with_ci(gain)}, among {count(gain.n)} people."
-            )
+            movement = evidence.movement(f"{key}.harrell", contrast)
+            return f"Harrell's C {movement}, among {count(gain.n)} people."
     model = [name for name in evidence.fitted if f"{key}.harrell.{name}" in results][-1]
     c = results[f"{key}.harrell.{model}"]
     return f"Harrell's C of {model} was {with_ci(c)}, among {count(c.n)} people."
