@@ -67,7 +67,7 @@ def test_set_without_a_value_is_refused():
         ({"published.sorce": "adni"}, "Did you mean source"),
         ({"uno.zzz": 1}, "The settings here are tau_days, convention"),
         ({"protocol": "papr"}, "must be default or paper. Did you mean paper"),
-        ({"kind": "cox"}, "kind is 'cox' but must be survival"),
+        ({"kind": "cox"}, "kind is 'cox' but must be .*survival"),
         ({"seed": True}, "seed is True. It should be a valid integer"),
         ({"cohort": 3}, "cohort is 3. It should be a table"),
         ({"cohort.window_days": -1}, "cohort.window_days is -1. It should be greater"),

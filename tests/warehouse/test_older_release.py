@@ -36,3 +36,9 @@ def test_status_sql_and_diff_work_before_and_after_a_rebuild(older, cli):
     assert "adas_cn_to_mci" not in compared("previous", "latest") + compared("latest", "previous")
     assert "adas_cn_to_mci" in compared("latest", "latest")
     assert cli("status", "--release", "previous").code == 0
+
+
+def test_the_item_study_says_to_rebuild(older, cli):
+    code, _, err = cli("run", "adas-items", "--out", "run")
+    assert code == 2
+    assert "prodromal rebuild" in err

@@ -1,0 +1,74 @@
+"""What an item study reports without a model: the flow, the correlations and the cut-off."""
+
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+from scipy.stats import binomtest
+
+from prodromal.pipelines.studies.items.cohort import Cohort, item_list
+from prodromal.pipelines.studies.items.settings import ItemsStudy
+from prodromal.pipelines.studies.job import Job
+from prodromal.pipelines.studies.results import Results
+from prodromal.stats.association import correlations, redundant_items
+from prodromal.stats.errors import NotEstimableError
+
+# Nothing is estimated from fewer participants, in a cohort or on either side of an outcome.
+FEWEST = 10
+
+
+def flow(results: Results, name: str, cohort: Cohort) -> None:
+    for position, step in enumerate(cohort.flow):
+        key = results.label(f"flow.{name}", position, step.criterion)
+        for column in step._fields[1:]:
+            results.add(f"{key}.{column}", getattr(step, column))
+        if step.criterion.startswith("Reversion"):
+            results.add(f"cohort.{name}.reversions", step.assessments_excluded)
+    results.add(f"cohort.{name}.participants", cohort.rows["participant_id"].n_unique())
+    results.add(f"cohort.{name}.assessments", cohort.rows.height)
+    if not cohort.rows["unit"].equals(cohort.rows["participant_id"]):
+        results.add(f"cohort.{name}.households", cohort.rows["unit"].n_unique())
+
+
+def redundancy(results: Results, study: ItemsStudy, name: str, cohort: Cohort) -> None:
+    """The correlations and the filter on all of a cohort's real rows. No model uses these."""
+    if (people := cohort.rows["participant_id"].n_unique()) < FEWEST:
+        raise NotEstimableError(f"It needs {FEWEST} participants, and the cohort has {people}.")
+    items, r = list(study.items), correlations(cohort.scores.to_numpy())
+    for first, second in combinations(range(len(items)), 2):
+        if not np.isnan(r[first, second]):
+            key = f"correlation.{name}.{items[first]}.{items[second]}"
+            results.add(key, r[first, second], n=cohort.rows.height)
+    dropped = redundant_items(r, study.redundancy)
+    results.add(f"filter.{name}.kept", len(items) - len(dropped))
+    for item, partner in dropped:
+        key = results.label(f"filter.{name}.dropped", items[item], items[partner])
+        results.add(key, r[item, partner], n=cohort.rows.height)
+
+
+def cut_off(results: Results, study: ItemsStudy, job: Job) -> None:
+    """Everyone's first complete assessment in each group, so that no share counts anyone twice."""
+    if absent := [item for item in study.items if item.lower() not in job.release.labels]:
+        raise NotEstimableError(f"It needs every item as a variable, and {absent[0]} is not one.")
+    assessed = job.connection.sql(
+        f"select participant_id, diagnosis, total from item_assessments({item_list(job, study)}) "
+        "where total is not null and diagnosis is not null order by date"
+    ).pl()
+    total, diagnosis = pl.col("total"), pl.col("diagnosis")
+    positive = total <= study.cut_off if study.lower_is_worse else total >= study.cut_off
+    for key, group, is_right in (
+        ("sensitivity", diagnosis == "Dementia", positive),
+        ("specificity", diagnosis != "Dementia", ~positive),
+        ("specificity_cn", diagnosis == "CN", ~positive),
+        ("specificity_mci", diagnosis == "MCI", ~positive),
+    ):
+        first = assessed.filter(group).unique("participant_id", keep="first")
+        right, people = first.filter(is_right).height, first.height
+        if people >= FEWEST:
+            low, high = binomtest(right, people).proportion_ci(method="wilson")
+            results.add(f"cut_off.{key}", right / people, low, high, n=people, events=right)
+        elif key in ("sensitivity", "specificity"):
+            raise NotEstimableError(
+                f"It needs {FEWEST} participants assessed with dementia and {FEWEST} without. One "
+                f"group has {people}."
+            )
