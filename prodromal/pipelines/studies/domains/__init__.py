@@ -1,0 +1,1 @@
+"""Predicts cognitive scores from a sectioned survey, and asks which sections matter."""

@@ -1,0 +1,189 @@
+"""The Results part of a domains report, and the tables of each score in its supplement."""
+
+from functools import partial
+
+from prodromal.pipelines.report.numbers import count, number, p_value, percent
+from prodromal.pipelines.report.page import Figure, Page, Table
+from prodromal.pipelines.studies.domains.judging import POOLED
+from prodromal.pipelines.studies.domains.report import plots
+from prodromal.pipelines.studies.domains.report.evidence import NAMES, NOUNS, Evidence
+
+_INTERVALS = "Brackets hold 95% intervals, from resampling households."
+_SINGLE = (
+    "Each ablation is one fit in each fold, so its row for all domains differs a little from the "
+    "main comparison, which averages several."
+)
+
+
+def respondents(page: Page, evidence: Evidence) -> None:
+    value, section = evidence.value, page.section("Results", "Respondents")
+    rows = [
+        [
+            label,
+            outcome,
+            count(evidence.results[f"outcome.{outcome}.mean"].n),
+            *(number(value(f"outcome.{outcome}.{key}"), 2) for key in ("mean", "sd", "min", "max")),
+        ]
+        for outcome, label in evidence.outcomes.items()
+    ]
+    header = ["Score", "Variable", "Respondents", "Mean", "SD", "Lowest", "Highest"]
+    scores = section.show(Table("scores", "The scores predicted.", header, rows, text_columns=2))
+    rows = [
+        [
+            label,
+            count(value(f"domain.{domain}.variables")),
+            *(
+                percent(value(f"domain.{domain}.{k}"))
+                for k in ("answered", "not_asked", "other_gaps")
+            ),
+        ]
+        for domain, label in evidence.domains.items()
+    ]
+    header = ["Domain", "Variables", "Answered", "Not asked", "Refused, unknown or other"]
+    table = Table(
+        "domains", "The domains, and the share of their questions answered.", header, rows
+    )
+    domains = page.section("Supplement", "Domains").show(table)
+    section.say(
+        f"Of {count(value('respondents'))} respondents, {count(value('participants'))} had at "
+        f"least one score ({scores}). They came from {count(value('households'))} households.",
+        f"{domains} describes the {count(value('predictors'))} predictors by domain.",
+    )
+
+
+def all_domains(page: Page, evidence: Evidence) -> None:
+    study, section = evidence.study, page.section("Results", "All domains")
+    outcomes = evidence.outcomes_and_pooled
+    rows = [
+        [NAMES[model], *(evidence.cell(f"rmse.{o}.{model}", o) for o in outcomes)]
+        for model in study.compared
+    ]
+    caption = "RMSE in held-out households, from all domains. Lower is better."
+    table = Table("rmse", caption, ["Model", *outcomes.values()], rows, _INTERVALS)
+    errors = section.show(table)
+    others = [model for model in ("mean", "ridge", "boosting") if model in study.compared[:-1]]
+    rows = [
+        [label, NAMES[model], *(evidence.cell(f"rmse.{o}.{model}-{other}", o) for other in others)]
+        for o, label in outcomes.items()
+        for model in study.compared[1:][-2:]
+    ]
+    caption = "Paired differences in RMSE. Below zero favours the row's model."
+    header = ["Score", "Model", *(f"Minus {NAMES[other].lower()}" for other in others)]
+    table = Table("contrasts", caption, header, rows, _INTERVALS, text_columns=2)
+    section.say(
+        f"{errors} gives each model's error. All were tested on the same people, so the "
+        f"differences in {section.show(table)} are more precise than the errors themselves."
+    )
+    if study.blended:
+        rows = [
+            [
+                NAMES[m],
+                *(number(evidence.value(f"blend_weight.{o}.{m}"), 2) for o in evidence.outcomes),
+            ]
+            for m in study.blended
+        ]
+        caption = "Weights of the saved blend. Each fold's blend had weights of its own."
+        table = Table("blend", caption, ["Model", *evidence.outcomes.values()], rows)
+        page.section("Supplement", "Blend").show(table)
+
+
+def by_domain(page: Page, evidence: Evidence, kind: str) -> None:
+    """Each domain alone, or each one left out."""
+    if not (ranked := evidence.ranked(kind)):
+        return
+    lead, words = evidence.lead, "alone" if kind == "alone" else "left out"
+    section = page.section("Results", f"Each domain {words}")
+    against = "the mean" if kind == "alone" else "all domains"
+    caption = f"Change in RMSE over all scores with each domain {words}, against {against}."
+    note = "Lines are 95% intervals for the models as fitted, with no adjustment."
+    figure = section.show(Figure(kind, caption, partial(plots.by_domain, evidence, kind), note))
+    suffix, measure = ("", "RMSE") if kind == "alone" else ("-all", "Rise in the RMSE")
+
+    def row(label: str, before: str, after: str, p: str = "") -> list[str]:
+        cells = (evidence.cell(f"{before}{o}.{after}", o) for o in evidence.outcomes)
+        return [label, *cells, number(evidence.value(f"{before}{POOLED}.{after}")), p]
+
+    p_values = {d: p_value(evidence.value(f"{evidence.pooled_key(kind, d)}.p")) for d in ranked}
+    rows = [
+        row(evidence.domains[d], f"{kind}.{d}.rmse.", lead + suffix, p_values[d]) for d in ranked
+    ]
+    if kind == "alone":
+        rows += [row("All domains", "all.rmse.", lead), row("The mean", "rmse.", "mean")]
+    caption = f"{measure} of {NOUNS[lead]} with each domain {words}."
+    note = f"{_INTERVALS} The p-value is for all scores against {against}, with Holm's adjustment."
+    header = ["Domain", *evidence.outcomes_and_pooled.values(), "p"]
+    table = Table(kind, caption, header, rows, f"{note} {_SINGLE}")
+    supplement = page.section("Supplement", f"Every model with each domain {words}")
+    detail = [supplement.show(_every_model(evidence, kind, words, o)) for o in evidence.outcomes]
+    section.say(
+        f"Every model was refitted with each domain {words} ({figure}). {section.show(table)} has "
+        f"the figures for {NOUNS[lead]}, and {' to '.join(dict.fromkeys((detail[0], detail[-1])))} "
+        "those of every model."
+    )
+    if kind == "without":
+        luck = number(evidence.value(f"refit_sd.{POOLED}.{lead}"), 4)
+        section.say(
+            f"Refitting {NOUNS[lead]} to all domains, with other validation households and another "
+            f"seed, moved its RMSE with a standard deviation of {luck}. The p-values allow for "
+            "this luck of training, and the intervals do not."
+        )
+
+
+def _every_model(evidence: Evidence, kind: str, words: str, outcome: str) -> Table:
+    learners = evidence.study.learners[::-1]
+    labels = {f"{kind}.{domain}": evidence.domains[domain] for domain in evidence.ranked(kind)}
+    mean = number(evidence.value(f"rmse.{outcome}.mean"), evidence.digits(outcome))
+    rows = [
+        [label, *(evidence.cell(f"{key}.rmse.{outcome}.{m}", outcome) for m in learners), mean]
+        for key, label in (labels | {"all": "All domains"}).items()
+    ]
+    place = list(evidence.outcomes).index(outcome) + 1
+    return Table(
+        f"{kind}_score_{place}",
+        f"RMSE for {evidence.outcomes[outcome]} with each domain {words}.",
+        ["Domain", *(NAMES[model] for model in learners), NAMES["mean"]],
+        rows,
+        f"{_INTERVALS} results.csv has each paired difference from the mean and from all domains.",
+    )
+
+
+def variants(page: Page, evidence: Evidence) -> None:
+    outcomes, rows = evidence.outcomes_and_pooled, []
+    for ablation, label in (
+        ("with_cognition", "With the cognition questions"),
+        ("no_domain_embeddings", "Without domain embeddings"),
+    ):
+        for model in evidence.study.learners[::-1]:
+            if f"{ablation}.rmse.{POOLED}.{model}" in evidence.results:
+                keys = {o: f"{ablation}.rmse.{o}.{model}-all" for o in outcomes}
+                rows.append([label, NAMES[model], *(evidence.cell(keys[o], o) for o in outcomes)])
+    if rows:
+        section = page.section("Results", "Cognition questions and domain embeddings")
+        caption = "Change in RMSE from the same model as usually fitted. Below zero is better."
+        header = ["Change", "Model", *outcomes.values()]
+        table = Table("variants", caption, header, rows, _INTERVALS, text_columns=2)
+        section.say(f"{section.show(table)} changes one thing at a time, with every domain kept.")
+
+
+def attention(page: Page, evidence: Evidence) -> None:
+    if "network.layers" not in evidence.results:
+        return
+    section, value = page.section("Results", "Attention"), evidence.value
+    domains = sorted(evidence.domains, key=lambda domain: -value(f"attention.{domain}"))
+    layers = range(1, int(value("network.layers")) + 1)
+    shares = [[value(f"attention.{d}.layer_{layer}") for layer in layers] for d in domains]
+    labels = [evidence.domains[domain] for domain in domains]
+    ranks = {kind: order for kind in ("alone", "without") if (order := evidence.ranked(kind))}
+    titles = {"alone": "Rank alone", "without": "Rank left out"}
+    beside = {titles[k]: [order.index(d) + 1 for d in domains] for k, order in ranks.items()}
+    figure = Figure(
+        "attention",
+        "The share of CLS's attention that went to each domain, by layer.",
+        partial(plots.attention, labels, shares, beside),
+        "Averaged over heads, held-out respondents and fits. The rest went to CLS and the "
+        "separators. Rank 1 is the domain that mattered most in that ablation.",
+    )
+    section.say(
+        f"{section.show(figure)} shows where the network looked. Attention is a weight inside the "
+        "network, and says nothing of what a domain's tokens carry. The ablations measure that."
+    )
