@@ -121,8 +121,8 @@ def test_the_shell_is_offered_commands_studies_and_options(typed, offered):
 
 
 def test_help_names_every_kind_and_shipped_study():
-    assert set(study_file.KINDS) <= set(studies.KINDS)
-    assert set(study_file.SHIPPED) <= set(studies.SHIPPED)
+    assert set(study_file.KINDS) == set(studies.KINDS)
+    assert set(study_file.SHIPPED) == set(studies.SHIPPED)
 
 
 def test_the_command_and_the_citation_give_the_version(cli):
