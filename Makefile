@@ -17,7 +17,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/sqlfluff lint prodromal/sql
+	$(BIN)/sqlfluff lint prodromal
 
 wheel: .venv/.package
 	.ci/check-wheel

@@ -9,6 +9,8 @@ source_line: The line of that file, counting from 1.
 
 female: 1 for women, 0 for men.
 education: Years of education.
+trait: A column of participants, with age for birth_date.
+trait_dates.date: The first day on which the trait was recorded.
 birth_date: The first of the birth month; 1 July if only the year is known; or worked back from an age.
 apoe4: The number of APOE e4 alleles; null when not genotyped.
 race: Self-reported race.

@@ -97,3 +97,12 @@ def test_an_outcome_repeated_on_every_row_is_used_only_if_listed(
     )
     listed = forecast(leaky, **simple, predictors=["final", "marker"])
     assert listed.results.members("never_changing") == [("never_changing.final", "final")]
+
+
+def test_a_trait_is_unknown_until_it_is_recorded(ingested):
+    rows = [(1, 0, 5, None, 12), (1, 730, 6, 2, None), (2, 0, 5, 0, None), (2, 730, 5, None, 16)]
+    table = pl.DataFrame(rows, ["participant_id", "day", "y", "apoe4", "education"], orient="row")
+    with prodromal.connect(ingested(table)) as connection:
+        anchors = read_anchors(connection, ForecastStudy(kind="forecast", target="y"))
+    assert anchors["apoe4"].to_list() == [None, 2, 0, 0]
+    assert anchors["education"].to_list() == [12, 12, None, 16]

@@ -60,7 +60,7 @@ def test_the_report_says_that_it_is_simulated_and_names_nobody(run):
 
 
 def test_it_reproduces_and_compares(run):
-    assert prodromal.reproduce(run.folder).differences == []
+    assert prodromal.reproduce(run.folder, jobs=1).differences == []
     same = prodromal.compare(run.folder, run.folder)
     assert (same.moved, same.cohort.outcome_changed) == ([], [])
 
@@ -86,6 +86,8 @@ def test_predict_forecasts_from_each_participants_latest_anchor(run, visits, war
     }
     with pytest.raises(InputError, match="needs noise, which this warehouse lacks"):
         prodromal.predict(run.folder, warehouse=ingested(visits.drop("noise")))
+    with pytest.raises(InputError, match="needs age, which nearly everyone had"):
+        prodromal.predict(run.folder, warehouse=ingested(visits.drop("age")))
     with pytest.raises(InputError, match="Did you mean linear"):
         prodromal.predict(run.folder, model="linaer")
     with pytest.raises(InputError, match="--years does not apply"):
@@ -127,6 +129,21 @@ def test_the_ensemble_learns_from_history_and_its_intervals_cover(ingested, fore
     assert 0.87 < results["coverage.ensemble"].estimate < 0.93
     assert results["trial.ensemble_25.per_arm"].high < results["trial.everyone.per_arm"].low
     assert results["check.window_mean.mse.linear"] == results["mse.linear"]
+    assert [key for key, _ in results.members("same_as_main")] == ["same_as_main.window_mean"]
+
+
+@pytest.mark.parametrize("clock", ["day", "age"])
+def test_only_a_window_that_someone_had_time_for_is_missed(ingested, forecast, clock):
+    random = np.random.default_rng(0)
+    first = pl.DataFrame({"score": random.normal(size=200), "age": random.uniform(60, 90, 200)})
+    first = first.with_row_index("participant_id").with_columns(day=0)
+    stayers = first.filter(pl.col("score") > -0.3)
+    later = stayers.with_columns(pl.col("score").shuffle(0), pl.col("age") + 2, day=730)
+    waves = ingested(pl.concat((first, later)).select("participant_id", "score", clock))
+    results = forecast(waves, models=["linear"], predictors=[]).results
+    assert results["attendance.anchors"].estimate == 200
+    assert results["attendance.share"].estimate == stayers.height / 200
+    assert results["attendance.auc"].estimate > 0.95
 
 
 def test_the_transformer_beats_its_reference_when_history_matters(ingested, forecast):

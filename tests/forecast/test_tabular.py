@@ -59,3 +59,8 @@ def test_nobody_is_forecast_past_the_end_of_a_scale():
     assert forecast.predicted.tolist() == [0.5, 0, 0]
     assert forecast.high[1] == 0
     assert forecast.low[0] < -2
+
+
+def test_a_wild_value_counts_as_just_beyond_the_training_range():
+    coding = tabular.learn_coding(np.array([[-1.0, 5], [1, 5]]))
+    assert tabular.encode(coding, np.array([[999.0, 999], [1.5, 0]])).tolist() == [[2, 0], [1.5, 0]]

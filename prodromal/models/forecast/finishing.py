@@ -44,8 +44,10 @@ def learn_finish(
     for name in [*out_of_fold, *["ensemble"] * bool(members)]:
         predicted = _point(finish, name, out_of_fold, start)
         errors, terms = sample.change - predicted, _spread_terms(predicted, start)
+        size = np.where(terms.any(axis=0), np.abs(terms).max(axis=0), 1)
         interval = {
-            "spread": np.linalg.lstsq(terms, np.abs(errors), rcond=1e-9)[0],
+            "spread": np.linalg.lstsq(terms / size, np.abs(errors), rcond=1e-9)[0] / size,
+            "range": np.array([terms.min(axis=0), terms.max(axis=0)]),
             "narrowest": NARROWEST * float(np.abs(errors).mean()) or 1.0,
         }
         scores = errors / _spread(interval, predicted, start)
@@ -75,7 +77,9 @@ def _ends(start: Floats, sample: Sample) -> list[float | None]:
     values, person = np.append(start, start + sample.change), np.tile(sample.person, 2)
     crowd = max(CROWD, CROWD_SHARE * len(np.unique(person)))
     return [
-        float(end) if len(np.unique(person[np.abs(values - end) < 1e-9])) >= crowd else None
+        float(end)
+        if len(np.unique(person[np.abs(values - end) <= 1e-9 * np.ptp(values)])) >= crowd
+        else None
         for end in (values.min(), values.max())
     ]
 
@@ -94,5 +98,5 @@ def _spread_terms(predicted: Floats, start: Floats) -> Floats:
 
 def _spread(interval: Mapping[str, Any], predicted: Floats, start: Floats) -> Floats:
     """The size of error to expect. Those who are expected to decline are also less predictable."""
-    spread: Floats = _spread_terms(predicted, start) @ interval["spread"]
+    spread: Floats = _spread_terms(predicted, start).clip(*interval["range"]) @ interval["spread"]
     return spread.clip(min=interval["narrowest"])

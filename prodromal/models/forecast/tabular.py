@@ -20,17 +20,23 @@ Fit = dict[str, Any]
 
 # Ridge penalties, for the mean squared error of standardised columns.
 PENALTIES = np.logspace(-4, 2, 13)
+# A value counts as at most this many SD beyond those of training, so that a slip does bounded harm.
+EXTRAPOLATION = 1.0
 TREES = 400
 LEARNING_RATE = 0.025
 
 
 def learn_coding(raw: Floats) -> Fit:
-    """Medians to impute, scales, and the columns that need an indicator of being missing."""
+    """Medians to impute, scales, limits, and the columns that need an indicator of a gap."""
     columns = np.ascontiguousarray(raw.T)
     missing = np.isnan(raw).mean(axis=0)
+    scaling = learn_scaling(columns, np.ones((1, len(raw)), np.bool_))[0]
+    x = standardise(columns, scaling, np.arange(len(raw)))
+    # A column that never varied is unknown to the model, whatever it holds later.
+    margin = np.where(np.ptp(x, axis=1) > 0, EXTRAPOLATION, 0)
     return {
-        "scaling": learn_scaling(columns, np.ones((1, len(raw)), np.bool_))[0],
-        "constant": ~(np.fmax.reduce(raw) > np.fmin.reduce(raw)),
+        "scaling": scaling,
+        "limits": np.array([x.min(axis=1) - margin, x.max(axis=1) + margin]),
         "indicators": np.flatnonzero((missing > 0) & (missing < 1)),
     }
 
@@ -38,9 +44,7 @@ def learn_coding(raw: Floats) -> Fit:
 def encode(coding: Fit, raw: Floats) -> Floats:
     """The imputed, standardised columns, then the indicators."""
     x = standardise(np.ascontiguousarray(raw.T), coding["scaling"], np.arange(len(raw))).T
-    # A column that never varied in training is unknown to the model, whatever it holds now.
-    x[:, coding["constant"]] = 0
-    return np.hstack((x, np.isnan(raw[:, coding["indicators"]])))
+    return np.hstack((x.clip(*coding["limits"]), np.isnan(raw[:, coding["indicators"]])))
 
 
 def predict_table(fit: Fit, histories: Histories) -> Floats:

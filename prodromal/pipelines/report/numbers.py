@@ -65,9 +65,9 @@ def interval(result: Result | None, digits: int = 3) -> str:
     return estimate if result.low is None else f"{estimate} ({span(result, digits)})"
 
 
-def with_ci(result: Result) -> str:
+def with_ci(result: Result, digits: int = 3) -> str:
     """For a sentence: "0.078 (95% CI 0.050 to 0.106)"."""
-    return interval(result).replace("(", "(95% CI ")
+    return interval(result, digits).replace("(", "(95% CI ")
 
 
 def listed(items: list[str]) -> str:

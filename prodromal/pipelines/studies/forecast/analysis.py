@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
 from prodromal.errors import InputError
@@ -27,7 +28,7 @@ def analyse(protocols: Mapping[str, ForecastStudy], job: Job) -> Analysis:
         variables = choose_variables(job.connection, job.release, study)
         cohort = with_histories(job.connection, read_anchors(job.connection, study), variables)
         steps = describe.flow(job.connection, study, cohort)
-        _require_enough(study, steps, cohort.anchors["change"])
+        _require_enough(study, steps, cohort.anchors)
         describe.describe_cohort(results, cohort, steps)
     try:
         with job.stage("models", f"Fitting the models on {study.seeds} splits and on everyone"):
@@ -48,7 +49,8 @@ def analyse(protocols: Mapping[str, ForecastStudy], job: Job) -> Analysis:
         )
     )
     latest = pl.DataFrame(cohort.histories.table("latest"), nan_to_null=True)
-    typical = pl.concat((latest.mean(), latest.std())).to_numpy()
+    recorded = latest.select(pl.all().is_not_null().mean())
+    typical = pl.concat((latest.mean(), latest.std(), recorded)).to_numpy()
     saved = {"forecast": {"variables": variables, "typical": typical, **fitted.final["finish"]}}
     saved |= {name: {"fits": fits} for name, fits in fitted.final["fits"].items()}
     return Analysis(results, predictions, saved)
@@ -67,17 +69,24 @@ def _evaluate(results: Results, held_out: evaluation.HeldOut) -> None:
     checks.enrichment(results, held_out, selectors)
 
 
-def _require_enough(study: ForecastStudy, steps: list[tuple[str, int]], change: pl.Series) -> None:
+def _require_enough(
+    study: ForecastStudy, steps: list[tuple[str, int]], anchors: pl.DataFrame
+) -> None:
     if steps[-1][1] < FEWEST_PARTICIPANTS:
         first, last = study.window_days
         left = "".join(f"\n  {criterion}: {people:,} left" for criterion, people in steps[1:])
+        needed = f"an assessment {first} to {last} days after an anchor"
+        if study.outcome == "interpolated":
+            needed = "an assessment from one to two horizons after an anchor"
         raise InputError(
-            f"A forecast needs {FEWEST_PARTICIPANTS} participants with an outcome, which is an "
-            f"assessment {first} to {last} days after an anchor. Of {steps[0][1]:,} in the "
-            f"warehouse:{left}\nSet horizon_months and window_months to suit the visits."
+            f"A forecast needs {FEWEST_PARTICIPANTS} participants with an outcome, which takes "
+            f"{needed}. Of {steps[0][1]:,} in the warehouse:{left}\n"
+            "Set horizon_months and window_months to suit the visits."
         )
-    if change.drop_nulls().n_unique() == 1:
+    change = anchors["change"].drop_nulls().to_numpy()
+    # Subtraction leaves rounding errors of the size of the values' last digits.
+    if np.ptp(change) <= 1e-12 * np.abs(anchors["anchor_value"].to_numpy()).max():
         raise InputError(
-            f"The change in {study.target} is {change.drop_nulls()[0]:g} after every anchor, so "
+            f"The change in {study.target} is {change[0]:g} after every anchor, so "
             "there is nothing to forecast. Choose another target."
         )

@@ -2,6 +2,8 @@
 -- `nearest` is the outcome of forecast_anchors, and `window_mean` averages its whole window.
 -- `interpolated` is read at the horizon from the line between the assessments on either side,
 -- the later of which is at most twice the horizon after the anchor.
+-- `days_left` runs to the end of the data. On a nominal calendar that end is unknown, so everyone
+-- is taken to have been followable for as long after entry as the longest-followed person.
 with anchors as (
     select * from forecast_anchors(
         $target, $anchor_diagnosis, $diagnosis_days, $horizon_days, $first_day, $last_day
@@ -15,6 +17,18 @@ assessments as (
         value
     from measurements
     where variable = $target
+),
+
+follow_up as (
+    select
+        participant_id,
+        case
+            when (select release_info.nominal_dates from release_info)
+                then min(date) + max(max(date) - min(date)) over ()::integer
+            else max(max(date)) over ()
+        end as last_possible_date
+    from assessments
+    group by participant_id
 ),
 
 since as (
@@ -60,8 +74,7 @@ select
             * ($horizon_days - days_before) / (days_after - days_before)
     end as interpolated,
     readings.later_assessments,
-    anchors.anchor_date + $last_day::integer
-    <= (select max(assessments.date) from assessments) as window_has_closed,
+    follow_up.last_possible_date - anchors.anchor_date as days_left,
     years_between(participants.birth_date, anchors.anchor_date) as age,
     participants.female,
     participants.education,
@@ -72,5 +85,6 @@ inner join readings
     on
         anchors.participant_id = readings.participant_id
         and anchors.anchor_date = readings.anchor_date
+inner join follow_up on anchors.participant_id = follow_up.participant_id
 inner join participants on anchors.participant_id = participants.participant_id
 order by length(anchors.participant_id), anchors.participant_id, anchors.anchor_date;

@@ -8,7 +8,7 @@ from prodromal.models.forecast.tabular import encode, learn_coding
 from prodromal.models.splits import hashed_folds
 from prodromal.pipelines.studies.forecast.cohort import Cohort
 from prodromal.pipelines.studies.forecast.evaluation import HeldOut, record_errors
-from prodromal.pipelines.studies.forecast.settings import PARTS
+from prodromal.pipelines.studies.forecast.settings import PARTS, ForecastStudy
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags, Floats, Integers
@@ -36,14 +36,16 @@ def sensitivity(results: Results, held_out: HeldOut, baseline: str | None) -> No
 
     label = "Weighted by the chance of attending"
     with results.attempt("check.attendance", label):
-        weights = _attendance_weights(results, held_out.cohort, held_out.study.seed)[
-            held_out.anchor
-        ]
+        weights = _attendance_weights(results, held_out.cohort, held_out.study)[held_out.anchor]
         record("attendance", label, ~np.isnan(weights), held_out.column("change"), weights)
     for name, label in READINGS.items():
+        observed = held_out.column(name)
         if name != held_out.study.outcome:
+            if np.allclose(observed, held_out.column("change"), 1e-9, 0, equal_nan=True):
+                results.label("same_as_main", name, label)
+                label += " (here the same as the main analysis)"
             with results.attempt(f"check.{name}", label):
-                record(name, label, ~np.isnan(observed := held_out.column(name)), observed, None)
+                record(name, label, ~np.isnan(observed), observed, None)
 
 
 def attendance_chance(raw: Floats, attended: Flags, fold: Integers) -> Floats:
@@ -60,17 +62,21 @@ def attendance_chance(raw: Floats, attended: Flags, fold: Integers) -> Floats:
     return chance
 
 
-def _attendance_weights(results: Results, cohort: Cohort, seed: int) -> Floats:
-    """NaN without an outcome, and where the window is still open: nobody has missed that yet."""
-    due = cohort.column("window_has_closed") == 1
-    attended = ~np.isnan(cohort.column("change")[due])
-    if min(attended.sum(), (~attended).sum()) < SMALLEST_GROUP:
+def _attendance_weights(results: Results, cohort: Cohort, study: ForecastStudy) -> Floats:
+    """NaN without an outcome. Nobody can have missed a window that has yet to open."""
+    (first, last), days_left = study.window_days, cohort.column("days_left")
+    attended = ~np.isnan(cohort.column("change"))
+    due = attended | (days_left >= first)
+    if np.sum(due & ~attended) < SMALLEST_GROUP:
         raise NotEstimableError(
-            f"Of the anchors whose window has closed, fewer than {SMALLEST_GROUP} "
-            f"{'lack' if attended.sum() >= SMALLEST_GROUP else 'have'} an outcome."
+            f"Fewer than {SMALLEST_GROUP} anchors lack an outcome that they had time for."
         )
-    raw = cohort.histories.table("latest", "years_since", "slope", "count")[due]
-    fold = hashed_folds(cohort.anchors["participant_id"].filter(due), PARTS, seed, "attendance")
+    # A window that the end of the data cuts short is easier to miss.
+    known = cohort.histories.table("latest", "years_since", "slope", "count")
+    raw, attended = np.column_stack((known, days_left.clip(max=last)))[due], attended[due]
+    fold = hashed_folds(
+        cohort.anchors["participant_id"].filter(due), PARTS, study.seed, "attendance"
+    )
     chance = attendance_chance(raw, attended, fold)
     weights = np.full(len(due), np.nan)
     weights[due] = np.where(attended, 1 / chance.clip(min=LEAST_CHANCE), np.nan)
@@ -112,4 +118,8 @@ def enrichment(results: Results, held_out: HeldOut, models: list[str]) -> None:
         speed = direction * held_out.values("predicted", model)
         for share in dict.fromkeys(study.trial.shares):
             chosen = eligible & (speed >= np.quantile(speed[eligible], 1 - share))
-            record(f"{model}_{100 * share:g}", f"Fastest {100 * share:g}% by {model}", chosen)
+            record(
+                f"{model}_{100 * share:g}",
+                f"Fastest by {model}, aiming at {100 * share:g}%",
+                chosen,
+            )

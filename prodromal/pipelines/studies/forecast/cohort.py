@@ -80,7 +80,23 @@ def read_anchors(connection: DuckDBPyConnection, study: ForecastStudy) -> pl.Dat
             "use --set anchor_diagnosis=any."
         )
     person = pl.col("participant_id").rle_id().cast(pl.Int64)
+    anchors = _known_traits(connection, anchors)
     return anchors.with_columns(change=pl.col(study.outcome), person=person)
+
+
+def _known_traits(connection: DuckDBPyConnection, anchors: pl.DataFrame) -> pl.DataFrame:
+    """Blank a trait until it is recorded: having been genotyped later tells of the future."""
+    if connection.sql("from release_info where source = 'visits'").fetchall() == []:
+        return anchors
+    if not connection.sql("from duckdb_tables() where table_name = 'trait_dates'").fetchall():
+        raise InputError("This release was built before forecasts. Run `prodromal rebuild` first.")
+    recorded = connection.sql("from trait_dates").pl()
+    for (trait,), first in recorded.group_by("trait"):
+        day = pl.col("participant_id").replace_strict(
+            first["participant_id"], first["date"], default=None
+        )
+        anchors = anchors.with_columns(pl.when(day <= pl.col("anchor_date")).then(pl.col(trait)))
+    return anchors
 
 
 def with_histories(

@@ -63,17 +63,18 @@ def describe_cohort(results: Results, everyone: Cohort, steps: list[tuple[str, i
         histories.summary("count") > 1,
         histories.summary("lowest") == histories.summary("highest"),
     )
-    for position, name in enumerate(cohort.variables):
-        if not histories.summary("count")[:, position].any():
+    for name, values in zip((*TRAITS, *cohort.variables), histories.table("latest").T, strict=True):
+        if np.isnan(values).all():
             results.label("never_measured", name, name)
-        elif repeated[:, position].any() and still[repeated[:, position], position].all():
+    for position, name in enumerate(cohort.variables):
+        if repeated[:, position].any() and still[repeated[:, position], position].all():
             results.label("never_changing", name, name)
     _histogram(results, change)
 
 
 def _histogram(results: Results, change: Floats) -> None:
     """The outermost bins also hold everything beyond them, so that no individual stands out."""
-    ordered, values = np.sort(change), np.unique(change.round(9))
+    ordered, values = np.sort(change), np.unique((change / change.std()).round(9)) * change.std()
     low, high = ordered[SMALLEST_GROUP - 1], ordered[-SMALLEST_GROUP]
     # A whole number of the scale's steps, or alternate bins would hold more of its values.
     step = np.diff(values).min() if len(values) > 1 else 1.0

@@ -1,6 +1,6 @@
 -- One row per anchor and value dated on or before it, and nothing later.
 -- `anchor` is the row of chosen_anchors and `variable` the place in $variables, both from 0.
--- The variable called diagnosis is its severity.
+-- The variable called diagnosis is its severity. A result that reaches the limit is refused.
 with known as (
     select
         participant_id,
@@ -28,4 +28,4 @@ inner join known
         chosen_anchors.participant_id = known.participant_id
         and chosen_anchors.anchor_date >= known.date
 where known.variable in (select unnest($variables))
-limit $most;
+limit $most;  -- noqa: AM09

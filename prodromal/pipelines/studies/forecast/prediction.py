@@ -18,6 +18,9 @@ from prodromal.stats.inputs import Floats
 
 logger = logging.getLogger(__name__)
 
+# A model has not learnt to do without an input that this share of its anchors had.
+NEARLY_ALL = 0.95
+
 
 def predict(study: ForecastStudy, request: Request) -> tuple[pl.DataFrame, bool]:
     """A row for each participant with an anchor, and whether those people are simulated."""
@@ -42,19 +45,30 @@ def predict(study: ForecastStudy, request: Request) -> tuple[pl.DataFrame, bool]
         cohort = with_histories(connection, latest, finish["variables"])
     raw = {name: fitting.predict(fits[name], cohort.histories) for name in members}
     forecast = finished(finish, model, raw, cohort.column("anchor_value"))
-    unusual = _unusual(finish, cohort.histories.table("latest"))
-    if flagged := unusual.is_not_null().sum():
-        logger.warning("%d participants have values far outside the training data's.", flagged)
+    remarks = _remarks(finish, cohort.histories.table("latest"))
     rows = latest.select("participant_id", "anchor_date", "anchor_value", model=pl.lit(model))
     rows = rows.with_columns(**forecast._asdict(), later_assessments=latest["later_assessments"])
-    return rows.with_columns(unusual=unusual), release.simulated
+    return rows.with_columns(**remarks), release.simulated
 
 
-def _unusual(finish: dict[str, Any], latest: Floats) -> pl.Series:
-    """For each row, the inputs over 5 SD from the training mean, which often means a wrong unit."""
-    names, (means, sds) = np.array([*TRAITS, *finish["variables"]]), finish["typical"]
-    far = np.abs(latest - means) > 5 * sds
-    return pl.Series([", ".join(names[row]) or None for row in far], dtype=pl.String)
+def _remarks(finish: dict[str, Any], latest: Floats) -> dict[str, pl.Series]:
+    """Each row's inputs that are missing, and those over 5 SD from the training mean."""
+    names, (means, sds, recorded) = np.array([*TRAITS, *finish["variables"]]), finish["typical"]
+    missing = np.isnan(latest) & (recorded > 0)
+    if len(lacking := names[missing.all(axis=0) & (recorded > NEARLY_ALL)]):
+        raise InputError(
+            f"The model needs {', '.join(lacking)}, which nearly everyone had in training and "
+            "nobody has here. Add it to the data, and ingest them again."
+        )
+    remarks = {"missing": missing, "unusual": np.abs(latest - means) > 5 * sds}
+    for remark, flags in remarks.items():
+        totals = [f"{name} ({n:,})" for name, n in zip(names, flags.sum(axis=0), strict=True) if n]
+        if totals:
+            logger.warning("Participants with %s values: %s", remark, ", ".join(totals))
+    return {
+        remark: pl.Series([", ".join(names[row]) or None for row in flags], dtype=pl.String)
+        for remark, flags in remarks.items()
+    }
 
 
 def _saved(request: Request, name: str) -> Any:

@@ -16,6 +16,7 @@ from prodromal.pipelines.studies.forecast.cohort import Cohort
 from prodromal.pipelines.studies.forecast.settings import PARTS, ForecastStudy
 from prodromal.pipelines.studies.results import Results
 from prodromal.stats import NotEstimableError
+from prodromal.stats.conformal import conformal_limits
 from prodromal.stats.inputs import Flags, Floats, Integers
 from prodromal.stats.tasks import map_processes
 
@@ -63,6 +64,9 @@ def fit_splits(results: Results, study: ForecastStudy, cohort: Cohort, jobs: int
     """A model that cannot be fitted in every split is skipped in all."""
     needed = [name for name in MODELS if name in (*study.evaluated, *study.stacked)]
     plans = [_plan(study, cohort, split) for split in range(study.seeds + 1)]
+    for plan in plans:
+        # Before any fitting: a coverage too high for so few people is refused here.
+        conformal_limits((sample := plan.sample).change, sample.person, study.coverage)
     tasks = [
         plan._replace(model=model)
         # The slowest first, so that no worker is left with a long task at the end.

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from prodromal.models.forecast.names import MODELS, SIMPLE
-from prodromal.pipelines.report.numbers import count, listed, number, percent
+from prodromal.pipelines.report.numbers import count, listed, number, percent, with_ci
 from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.studies import provenance
 from prodromal.pipelines.studies.forecast.report import methods, sections
 from prodromal.pipelines.studies.forecast.report.evidence import Evidence, as_percent, noun
-from prodromal.pipelines.studies.forecast.settings import PARTS, TRAITS, ForecastStudy
+from prodromal.pipelines.studies.forecast.settings import PARTS, ForecastStudy
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.results import Results
 
@@ -59,9 +59,11 @@ def _findings(page: Page, evidence: Evidence) -> None:
         page.findings.append(("As published for CDR-SB,", f"{text} mixed model's."))
     page.findings.append(
         (
-            f"{percent(evidence.study.coverage, 0)} prediction intervals held "
+            f"{100 * evidence.study.coverage:g}% prediction intervals held "
             f"{as_percent(results[f'coverage.{primary}'], '95% CI ')} of the changes.",
-            f"For {noun(primary)} they were {evidence.shown(f'width.{primary}')} wide on average.",
+            "With each participant counted once, they held "
+            f"{percent(value(f'coverage.{primary}.by_participant'))}. For {noun(primary)} they "
+            f"were {evidence.shown(f'width.{primary}')} wide on average.",
         )
     )
     page.findings += _robustness(evidence) + _trial(evidence)
@@ -73,13 +75,9 @@ def _versus(
     if not reference or not (gain := evidence.results.get(f"gain.{model}-{reference}")):
         return None
     low, high = gain.limits
-    verdict = (
-        "did better than"
-        if low > 0
-        else "did worse than"
-        if high < 0
-        else "was not clearly different from"
-    )
+    verdict = "did better than" if low > 0 else "did worse than"
+    if low <= 0 <= high:
+        verdict = "was not clearly different from"
     subject = noun(model)[0].upper() + noun(model)[1:]
     errors = (
         number(evidence.value(f"mse.{name}"), evidence.digits(2)) for name in (model, reference)
@@ -93,9 +91,10 @@ def _versus(
 
 def _robustness(evidence: Evidence) -> list[tuple[str, str]]:
     contrast = f"gain.{evidence.primary}-{evidence.baseline}"
-    found = (
-        evidence.results.get(f"{key}.{contrast}") for key, _ in evidence.results.members("check")
-    )
+    checks = [
+        name for name in evidence.names("check") if name not in evidence.names("same_as_main")
+    ]
+    found = (evidence.results.get(f"check.{name}.{contrast}") for name in checks)
     if not (gains := [gain for gain in found if gain]):
         return []
     above = sum(gain.limits[0] > 0 for gain in gains)
@@ -115,11 +114,12 @@ def _trial(evidence: Evidence) -> list[tuple[str, str]]:
         return []
     return [
         (
-            f"A trial of a {percent(trial.slowing, 0)} slowing would need "
-            f"{count(evidence.value('trial.everyone.per_arm'))} people per arm.",
-            f"Enrolling only the {percent(min(trial.shares), 0)} with the fastest forecast, it "
-            f"would need {count(evidence.value(f'{key}.per_arm'))} per arm, found by screening "
-            f"{count(evidence.value(f'{key}.to_screen'))}.",
+            f"A trial of a {100 * trial.slowing:g}% slowing would need "
+            f"{with_ci(results['trial.everyone.per_arm'], 0)} people per arm.",
+            f"Enrolling only the {percent(evidence.value(f'{key}.share'), 0)} with the fastest "
+            f"forecast, it would need {with_ci(results[f'{key}.per_arm'], 0)}, found by screening "
+            f"{count(evidence.value(f'{key}.to_screen'))}. That is optimistic, since part of a "
+            "forecast is regression to the mean.",
         )
     ]
 
@@ -127,8 +127,8 @@ def _trial(evidence: Evidence) -> list[tuple[str, str]]:
 def _cautions(page: Page, evidence: Evidence) -> None:
     study, results = evidence.study, evidence.results
     read = set(evidence.names("characteristic")) - set(evidence.names("never_measured"))
-    if absent := [name for name in study.predictors if name not in (*read, *TRAITS)]:
-        page.cautions.append(f"No history holds {listed(absent)}, so no model uses them.")
+    if absent := [name for name in dict.fromkeys(study.predictors) if name not in read]:
+        page.cautions.append(f"No anchor has a value of {listed(absent)}, which no model uses.")
     if fixed := evidence.names("never_changing"):
         page.cautions.append(
             f"Nobody's {listed(fixed)} ever changes between visits. Check that each was known at "
@@ -136,7 +136,7 @@ def _cautions(page: Page, evidence: Evidence) -> None:
         )
     if missing := [MODELS[name].lower() for name in SIMPLE if name not in evidence.models]:
         page.cautions.append(
-            f"This run leaves out simple baselines that may be harder to beat: {listed(missing)}."
+            f"This run lacks simple baselines that may be harder to beat: {listed(missing)}."
         )
     if study.seeds % PARTS:
         page.cautions.append(

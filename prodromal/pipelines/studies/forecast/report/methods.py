@@ -1,7 +1,7 @@
 """The methods of a forecast's report, and its reporting checklist."""
 
 from prodromal.models.forecast.names import ABLATIONS, MODELS, NETWORKS
-from prodromal.pipelines.report.numbers import count, listed, percent
+from prodromal.pipelines.report.numbers import count, listed
 from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.report.tripod import checklist
 from prodromal.pipelines.studies import provenance
@@ -79,14 +79,10 @@ def _outcome(evidence: Evidence) -> str:
 
 
 def _predictors(evidence: Evidence) -> str:
-    unused = evidence.names("never_measured")
-    known = [
-        n
-        for n in evidence.names("characteristic")
-        if evidence.value(f"characteristic.{n}.recorded")
+    used = [
+        n for n in evidence.names("characteristic") if n not in evidence.names("never_measured")
     ]
-    variables = [n for n in evidence.names("characteristic") if n not in (*TRAITS, *unused)]
-    traits = [name for name in TRAITS if name in known]
+    variables, traits = [n for n in used if n not in TRAITS], [n for n in used if n in TRAITS]
     return (
         f"A history held every value of {listed(variables)} dated on or before the anchor, and "
         "nothing later." + f" The models also had {listed(traits)}." * bool(traits)
@@ -121,9 +117,9 @@ def _networks(evidence: Evidence) -> str:
     sentences = {
         "gap_transformer": "The gap-aware transformer read (time, variable, value) tokens and an "
         "overview of each variable, with a learnt, non-negative penalty on time gaps in its "
-        f"attention. It learnt the residual of {noun(study.reference)}, and began equal to it. Its "
-        "architecture is this package's reading of the abstract of Tong and colleagues "
-        "(arXiv 2605.16319), not a replication.",
+        f"attention. It learnt the residual of {noun(study.reference)}, and each fit began equal "
+        "to that model fitted to the same people. Its architecture is this package's reading of "
+        "the abstract of Tong and colleagues (arXiv 2605.16319), not a replication.",
         "grud": "GRU-D followed Che and colleagues (2018).",
         "strats": "STraTS followed Tipirneni and Reddy (2022), and was first trained to forecast "
         "every variable, in training participants only.",
@@ -168,7 +164,7 @@ def _measures(evidence: Evidence) -> str:
 
 def _intervals(evidence: Evidence) -> str:
     return (
-        f"The {percent(evidence.study.coverage, 0)} prediction intervals are conformal: "
+        f"The {100 * evidence.study.coverage:g}% prediction intervals are conformal: "
         "quantiles of the training participants' out-of-fold errors, with one vote for each, "
         "scaled by the size of error expected at that forecast and anchor value."
     )

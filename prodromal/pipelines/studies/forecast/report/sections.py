@@ -155,8 +155,9 @@ def _splits(page: Page, evidence: Evidence) -> None:
             for key, _ in results.members("seed")
         ]
         section.say(
-            f"In {sum(wins)} of {len(wins)} splits, {noun(evidence.primary)} had a lower mean "
-            f"squared error than {noun(baseline)} ({figure}; {table})."
+            f"In {sum(wins)} of the {len(wins)} splits large enough to score, "
+            f"{noun(evidence.primary)} had a lower mean squared error than {noun(baseline)} "
+            f"({figure}; {table})."
         )
 
 
@@ -184,7 +185,7 @@ def transformer(page: Page, evidence: Evidence) -> None:
         rows.append(["Mixed model, as published for CDR-SB", *map(as_percent, published)])
     if rows:
         header = ["Against", "Gain", "Difference in correlation", "Relative to that correlation"]
-        caption = "The transformer against each rival and each ablation."
+        caption = "The transformer against the other models."
         table = section.show(Table("transformer", caption, header, rows, f"{GAIN} {LIMITS}"))
         section.say(
             f"{table} gives the paired comparisons. A positive figure favours the transformer."
@@ -229,7 +230,7 @@ def calibration(page: Page, evidence: Evidence) -> None:
         "By participant",
         "Mean width",
     ]
-    caption = f"Calibration, and {percent(evidence.study.coverage, 0)} prediction intervals."
+    caption = f"Calibration, and {100 * evidence.study.coverage:g}% prediction intervals."
     note = f"A calibrated model has a mean difference of 0 and a slope of 1. {LIMITS}"
     section.say(
         f"{section.show(Table('calibration', caption, header, rows, note))} gives each model's "
@@ -297,7 +298,7 @@ def sensitivity(page: Page, evidence: Evidence) -> None:
     section.say(
         "An anchor has an outcome only if the person returned at the right time, which may depend "
         f"on their course. {table} scores the forecasts again, without refitting them.",
-        f"Of {count(value('attendance.anchors'))} anchors whose window had closed, "
+        f"Of {count(value('attendance.anchors'))} anchors whose window had opened, "
         f"{percent(value('attendance.share'))} had an outcome. Attendance was predicted with an "
         f"AUC of {number(value('attendance.auc'), 2)}, and the largest weight was "
         f"{number(value('attendance.largest_weight'), 1)}. Weighting cannot correct for decline "
@@ -312,6 +313,7 @@ def trial(page: Page, evidence: Evidence) -> None:
     rows = [
         [
             label,
+            percent(evidence.value(f"{key}.share")),
             evidence.shown(f"{key}.change"),
             evidence.shown(f"{key}.sd"),
             interval(results[f"{key}.per_arm"], 0),
@@ -321,12 +323,12 @@ def trial(page: Page, evidence: Evidence) -> None:
     ]
     if rows:
         section = page.section("Results", "Enriching a trial")
-        caption = f"Sample size for a {percent(settings.slowing, 0)} slowing of the mean change."
+        caption = f"Sample size for a {100 * settings.slowing:g}% slowing of the mean change."
         note = (
-            f"Two equal arms, {percent(settings.power, 0)} power, two-sided α of 0.05 and no "
+            f"Two equal arms, {100 * settings.power:g}% power, two-sided α of 0.05 and no "
             f"dropout. Each person enters at their first anchor with an outcome. {LIMITS}"
         )
-        header = ["Enrolled", "Mean change", "SD", "People per arm", "People to screen"]
+        header = ["Enrolled", "Share", "Mean change", "SD", "People per arm", "People to screen"]
         section.say(
             f"{section.show(Table('trial', caption, header, rows, note))} selects on held-out "
             "forecasts. Part of a forecast change is a chance high or low score returning to its "
