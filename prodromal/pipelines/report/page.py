@@ -3,7 +3,7 @@
 import base64
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
@@ -111,7 +111,8 @@ class Page:
                     stem = folder / "figures" / exhibit.name
                     svg = figures.save(exhibit.draw, stem, simulated=self.simulated)
                     images[exhibit.name] = base64.b64encode(svg).decode()
-        (folder / "report.html").write_text(self._html(parts, images), encoding="utf-8")
+        html = render("page.html", page=self, parts=parts, images=images)
+        (folder / "report.html").write_text(html, encoding="utf-8")
 
     def _write_table(self, table: Table, path: Path) -> None:
         width = len(table.header)
@@ -121,12 +122,15 @@ class Page:
             frame = frame.with_columns(pl.lit("simulated data").alias("Origin"))
         write_csv(frame, path)
 
-    def _html(self, parts: Mapping[str, list[Section]], images: Mapping[str, str]) -> str:
-        environment = Environment(
-            autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-        )
-        environment.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower())
-        source = files(__package__)
-        template = environment.from_string((source / "page.html").read_text("utf-8"))
-        style = (source / "page.css").read_text("utf-8")
-        return template.render(page=self, parts=parts, images=images, style=style)
+
+def render(template: str, **context: object) -> str:
+    """One of this package's pages, in the house style, with every value escaped."""
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower())
+    source = files(__package__)
+    style = (source / "page.css").read_text("utf-8")
+    return environment.from_string((source / template).read_text("utf-8")).render(
+        context, style=style
+    )
