@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 from sklearn.metrics.cluster import expected_mutual_information, mutual_info_score
 
 from prodromal.stats.inputs import Flags, Floats
 
-# An item with more distinct scores is cut at its quantiles. ADAS-Cog's widest has 13.
-MAX_LEVELS = 13
+# An item with more distinct scores is grouped by rank. Word recall, scored in thirds, has 31.
+MAX_LEVELS = 31
+GROUPS = 13
 
 
 class Redundant(NamedTuple):
@@ -51,8 +53,9 @@ def mutual_information(scores: Floats, outcome: Flags) -> float:
     """
     distinct, level = np.unique(scores, return_inverse=True)
     if len(distinct) > MAX_LEVELS:
-        cuts = np.quantile(scores, np.linspace(0, 1, MAX_LEVELS + 1)[1:-1])
-        level = np.searchsorted(cuts, scores)
+        # By mid-rank from the median: a crowded score gets its own group at either end of a scale.
+        from_middle = (rankdata(scores) - (len(scores) + 1) / 2) / len(scores)
+        level = np.rint(GROUPS * from_middle).astype(np.int64) + GROUPS // 2
     table = np.bincount(2 * level + outcome, minlength=2 * MAX_LEVELS).reshape(-1, 2)
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     observed = mutual_info_score(None, None, contingency=table)

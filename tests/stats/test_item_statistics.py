@@ -73,6 +73,13 @@ def test_mutual_information_by_hand():
     assert mutual_information(np.zeros(4), outcome) == 0
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_mutual_information_sees_a_crowded_score_at_either_end(sign):
+    scores, outcome = np.minimum(np.arange(1000.0), 50), np.arange(1000) < 50
+    entropy = -0.05 * np.log(0.05) - 0.95 * np.log(0.95)
+    assert mutual_information(sign * scores, outcome) == pytest.approx(entropy, abs=0.001)
+
+
 def test_mutual_information_does_not_favour_an_item_with_many_scores():
     random = np.random.default_rng(0)
     outcome = np.arange(300) < 30

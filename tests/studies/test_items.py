@@ -152,7 +152,8 @@ def test_another_instrument_runs_the_same_on_two_workers_and_compares(own, cli, 
     assert results["auc.clinic.outcome.short_form"]["low"] > 0.8
     assert results["short_form.clinic.outcome.direction"]["estimate"] == 1
     assert results["flow.clinic.1.assessments_excluded"]["estimate"] == 1
-    assert "domain_importance.clinic.outcome.tree.3" not in results
+    domains = [key for key in results if key.startswith("domain_importance.clinic.outcome.tree.")]
+    assert [key.rpartition(".")[2] for key in domains] == ["Legs", "Arms <i>"]
     assert "Arms &lt;i&gt;" in (run.folder / "figures/correlation-clinic.svg").read_text()
     assert "<b>balance" not in run.report.read_text()
     assert_frame_equal(
@@ -202,6 +203,20 @@ def test_too_few_cases_skip_the_models_with_a_reason(own, tmp_path, no_drawing):
     assert "and has 2 and 148" in run.report.read_text()
     assert "assessed with dementia" in run.report.read_text()
     assert prodromal.reproduce(run.folder).matches
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"cohorts.clinic.query": f"select *, 4 as turn from ({QUERY})"}, "own SQL scores turn"),
+        ({"needs": ["stand", "turn"]}, "this study has others"),
+    ],
+)
+def test_a_cut_off_is_not_applied_to_another_scale(own, analyse, changes, reason):
+    changes = changes | {"lower_is_worse": [], "cut_off": 5, "validation.repeats": 1}
+    results = analyse(*own, changes, 1).results
+    assert reason in results.skipped["cut_off"].reason
+    assert "better scores on stand go with" in " ".join(page_of(own[0], changes, results).cautions)
 
 
 @pytest.mark.parametrize(

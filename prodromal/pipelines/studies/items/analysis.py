@@ -1,7 +1,6 @@
 """Runs an item study: each cohort's description, then every round of every cross-validation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +22,7 @@ from prodromal.pipelines.studies.items.cohort import Cohort, read_cohort
 from prodromal.pipelines.studies.items.settings import ItemsStudy
 from prodromal.pipelines.studies.items.words import METHODS, MODELS, cohort_name, question_name
 from prodromal.pipelines.studies.job import Analysis, Job
-from prodromal.pipelines.studies.results import Results
+from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.stats.auc import auc
 from prodromal.stats.errors import NotEstimableError
 from prodromal.stats.half_samples import rank_intervals, spread_interval
@@ -101,18 +100,19 @@ def _describe(results: Results, study: ItemsStudy, job: Job) -> list[Question]:
             results.add(f"outcome.{question.key}.assessments", len(outcome))
             results.add(f"outcome.{question.key}.cases", outcome.sum(), **question.counts)
             cases, others = (len(set(member[side])) for side in (outcome, ~outcome))
-            if min(cases, others) >= describe.FEWEST:
+            if min(cases, others) >= SMALLEST_GROUP:
                 questions.append(question)
             else:
                 results.skip(
                     question.key,
                     question_name(study, name, target),
-                    f"It needs {describe.FEWEST} participants with the outcome and as many "
+                    f"It needs {SMALLEST_GROUP} participants with the outcome and as many "
                     f"without, and has {cases} and {others}.",
                 )
     if study.cut_off is not None:
         with results.attempt("cut_off", "The total's cut-off for dementia"):
-            describe.cut_off(results, study, job)
+            rescored = [item for cohort in cohorts.values() for item in cohort.rescored]
+            describe.cut_off(results, study, job, rescored)
     return questions
 
 
@@ -176,7 +176,7 @@ def _summarise(
     results.add(f"half_samples.{key}", len(halves["auc.total"]))
 
     def add(name: str, estimate: float, draws: Floats, *limits: tuple[float, float]) -> None:
-        results.add(name, *astuple(spread_interval(estimate, draws, *limits)), **counts)
+        results.add_estimate(name, spread_interval(estimate, draws, *limits), **counts)
 
     for name in (name for name in halves if name.startswith("auc.")):
         limits = (-1, 1) if "-" in name else (0, 1)
@@ -189,12 +189,12 @@ def _summarise(
         for place, rank in enumerate(rank_intervals(values, draws)):
             suffix = f"{key}.{method}.{items[place]}"
             add(f"importance.{suffix}", values[place], draws[:, place])
-            results.add(f"rank.{suffix}", *astuple(rank), **counts)
+            results.add_estimate(f"rank.{suffix}", rank, **counts)
             results.add(f"selected.{suffix}", in_top[place])
     for model in MODELS:
         name = f"domain_importance.{model}"
         for place, domain in enumerate(study.domains):
-            label = results.label(f"domain_importance.{key}.{model}", place + 1, domain)
+            label = f"domain_importance.{key}.{model}.{domain}"
             add(label, estimates[name][place], halves[name][:, place])
     for choice in ("filter", "short_form"):
         for item, share in zip(items, halves[f"selected.{choice}"].mean(axis=0), strict=True):

@@ -27,13 +27,14 @@ class Step(NamedTuple):
 class Cohort(NamedTuple):
     """`rows` has participant_id, date, unit (who is never split), and a column per target.
 
-    `scores` has the same rows' items.
+    `scores` has the same rows' items, of which the user's own SQL scored those in `rescored`.
     """
 
     rows: pl.DataFrame
     scores: pl.DataFrame
     targets: list[str]
     flow: list[Step]
+    rescored: list[str]
 
 
 def read_cohort(job: Job, study: ItemsStudy, name: str) -> Cohort:
@@ -111,7 +112,7 @@ def _staged(job: Job, study: ItemsStudy, settings: CohortSettings, place: str) -
         place,
     )
     targets = ["same_visit", "next_visit"] if study.next_visit else ["same_visit"]
-    return Cohort(found.drop("scores"), found["scores"].struct.unnest(), targets, steps)
+    return Cohort(found.drop("scores"), found["scores"].struct.unnest(), targets, steps, [])
 
 
 def _scores(study: ItemsStudy, sources: dict[str, str]) -> str:
@@ -167,7 +168,10 @@ def _own(job: Job, study: ItemsStudy, settings: CohortSettings, place: str) -> C
         people, rows = found["participant_id"].n_unique(), found.height
         lost = before.assessments_remaining - rows
         flow.append(Step(criterion, before.remaining - people, people, lost, rows))
-    return Cohort(found.drop("scores"), found["scores"].struct.unnest(), ["outcome"], flow)
+    rescored = [item for item in study.items if item not in measured]
+    return Cohort(
+        found.drop("scores"), found["scores"].struct.unnest(), ["outcome"], flow, rescored
+    )
 
 
 def _unit(job: Job, columns: set[str]) -> str:

@@ -9,12 +9,9 @@ from scipy.stats import binomtest
 from prodromal.pipelines.studies.items.cohort import Cohort, item_list
 from prodromal.pipelines.studies.items.settings import ItemsStudy
 from prodromal.pipelines.studies.job import Job
-from prodromal.pipelines.studies.results import Results
+from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.stats.association import correlations, redundant_items
 from prodromal.stats.errors import NotEstimableError
-
-# Nothing is estimated from fewer participants, in a cohort or on either side of an outcome.
-FEWEST = 10
 
 
 def flow(results: Results, name: str, cohort: Cohort) -> None:
@@ -32,8 +29,10 @@ def flow(results: Results, name: str, cohort: Cohort) -> None:
 
 def redundancy(results: Results, study: ItemsStudy, name: str, cohort: Cohort) -> None:
     """The correlations and the filter on all of a cohort's real rows. No model uses these."""
-    if (people := cohort.rows["participant_id"].n_unique()) < FEWEST:
-        raise NotEstimableError(f"It needs {FEWEST} participants, and the cohort has {people}.")
+    if (people := cohort.rows["participant_id"].n_unique()) < SMALLEST_GROUP:
+        raise NotEstimableError(
+            f"It needs {SMALLEST_GROUP} participants, and the cohort has {people}."
+        )
     items, r = list(study.items), correlations(cohort.scores.to_numpy())
     for first, second in combinations(range(len(items)), 2):
         if not np.isnan(r[first, second]):
@@ -46,10 +45,16 @@ def redundancy(results: Results, study: ItemsStudy, name: str, cohort: Cohort) -
         results.add(key, r[item, partner], n=cohort.rows.height)
 
 
-def cut_off(results: Results, study: ItemsStudy, job: Job) -> None:
+def cut_off(results: Results, study: ItemsStudy, job: Job, rescored: list[str]) -> None:
     """Everyone's first complete assessment in each group, so that no share counts anyone twice."""
     if absent := [item for item in study.items if item.lower() not in job.release.labels]:
         raise NotEstimableError(f"It needs every item as a variable, and {absent[0]} is not one.")
+    if rescored:
+        raise NotEstimableError(
+            f"It sums the warehouse's variables, but a cohort's own SQL scores {rescored[0]}."
+        )
+    if study.needs and {*study.needs} != {item.lower() for item in study.items}:
+        raise NotEstimableError("It belongs to the items under needs, and this study has others.")
     assessed = job.connection.sql(
         f"select participant_id, diagnosis, total from item_assessments({item_list(job, study)}) "
         "where total is not null and diagnosis is not null order by date"
@@ -64,11 +69,11 @@ def cut_off(results: Results, study: ItemsStudy, job: Job) -> None:
     ):
         first = assessed.filter(group).unique("participant_id", keep="first")
         right, people = first.filter(is_right).height, first.height
-        if people >= FEWEST:
+        if people >= SMALLEST_GROUP:
             low, high = binomtest(right, people).proportion_ci(method="wilson")
             results.add(f"cut_off.{key}", right / people, low, high, n=people, events=right)
         elif key in ("sensitivity", "specificity"):
             raise NotEstimableError(
-                f"It needs {FEWEST} participants assessed with dementia and {FEWEST} without. One "
-                f"group has {people}."
+                f"It needs {SMALLEST_GROUP} participants assessed with dementia and as many "
+                f"without. One group has {people}."
             )

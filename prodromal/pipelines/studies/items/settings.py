@@ -46,6 +46,8 @@ class CohortSettings(Settings):
             raise ValueError(
                 f"{min(self.arguments)} cannot apply: {self.origin} decides who is in. Remove it."
             )
+        if self.next_days and self.next_days <= (self.diagnosis_days or 90):
+            raise ValueError("next_days must be above diagnosis_days, which is 90 by default.")
         if self.stage and (self.outcome, self.outcome_label) != ("outcome", "the outcome"):
             raise ValueError(
                 "with stage, the outcome is progression. For another, give a view or query."

@@ -1,5 +1,6 @@
 """The report of an item study. It is given the results table, and never an assessment."""
 
+import math
 from collections.abc import Mapping
 
 from prodromal.pipelines.report.numbers import count, with_ci
@@ -67,8 +68,8 @@ def _ranking(evidence: Evidence, question: Question) -> tuple[str, str]:
         f"{evidence.study.instrument} had a held-out AUC of {with_ci(area)}."
     )
     if not evidence.discriminates(question, "logistic"):
-        lead = "the items together were not shown to beat chance"
-        return f"{question.name}: {lead}.", f"{text} Their ranking may be noise."
+        lead = "logistic regression was not shown to beat chance"
+        return f"{question.name}: {lead}.", f"{text} Its ranking may be noise."
     order = evidence.ranking(question, "logistic")
     clear = [i for i in order if evidence.importance(question, "logistic", i).limits[0] > 0]
     lead = f"the model relied clearly on {evidence.labels(clear)}"
@@ -80,6 +81,13 @@ def _ranking(evidence: Evidence, question: Question) -> tuple[str, str]:
         f"{' to '.join(map(count, rank.limits))}), and shuffling it lowered the AUC by "
         f"{with_ci(evidence.importance(question, 'logistic', order[0]))}."
     )
+
+
+def _far_below_chance(evidence: Evidence, question: Question) -> float:
+    """The AUC three standard errors below a half, with each participant counted once."""
+    total = evidence.auc(question, "total")
+    cases = total.events or 1
+    return 0.5 - 3 * math.sqrt((1 / cases + 1 / max((total.n or 0) - cases, cases)) / 12)
 
 
 def _cautions(page: Page, evidence: Evidence) -> None:
@@ -95,6 +103,13 @@ def _cautions(page: Page, evidence: Evidence) -> None:
             page.cautions.append(
                 f"In {question.name}, the outcome follows almost perfectly from "
                 f"{evidence.labels(copies)}. Check that it is not defined by the items."
+            )
+        if backwards := [
+            item for item, area in alone.items() if area < _far_below_chance(evidence, question)
+        ]:
+            page.cautions.append(
+                f"In {question.name}, better scores on {evidence.labels(backwards)} go with the "
+                "outcome. Check lower_is_worse: if it is wrong, so are the sums and the cut-off."
             )
         if (used := evidence.value(f"half_samples.{question.key}")) < study.validation.half_samples:
             page.cautions.append(

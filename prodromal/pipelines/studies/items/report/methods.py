@@ -61,8 +61,9 @@ def _cohorts(evidence: Evidence) -> str:
         if study.next_visit:
             sentences.append(
                 "For the next visit, an assessment before any progression is a case if the "
-                "following visit's diagnosis is more severe than the first. Assessments with no "
-                "such visit are left out of that analysis."
+                "following visit's diagnosis is more severe than the first. That is the first "
+                "diagnosis from 91 to 913 days later, unless the cohort sets diagnosis_days or "
+                "next_days. Assessments with no such visit are left out of that analysis."
             )
     return " ".join(sentences)
 
@@ -107,8 +108,8 @@ def _importance(evidence: Evidence) -> str:
         "Permutation importance is the AUC lost on real held-out assessments when an item, or a "
         f"domain's items together, was shuffled ({evidence.study.validation.permutations} shuffles "
         "a fold). Mutual information is between an item's score and the outcome over all real "
-        "assessments, less its expectation under shuffling; an item with many scores was first cut "
-        "at its quantiles."
+        "assessments, less its expectation under shuffling; an item with many scores was first "
+        "grouped by rank."
     )
 
 
@@ -120,7 +121,7 @@ def _choices(evidence: Evidence) -> str:
         "remaining items. The short form is the smallest set found, by a beam search, whose "
         f"unweighted sum has an AUC no more than {study.margin:g} below that of the sum of all "
         "items, with one standard error (DeLong's) to spare. For held-out results, both were "
-        "chosen on each training fold's real rows."
+        "chosen on each training fold's real rows, as was the direction of the sum."
         + (
             f" In sums, {evidence.labels(study.lower_is_worse)} counted negatively."
             if study.lower_is_worse

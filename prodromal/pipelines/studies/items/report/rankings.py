@@ -40,7 +40,7 @@ def items(page: Page, evidence: Evidence, question: Question) -> None:
     ]
     figure = Figure(
         f"importance-{question.file}",
-        f"Importance of each item for {evidence.outcome(question)}, with 95% intervals.",
+        f"Importance of each item with 95% intervals, {question.name}.",
         partial(plots.importances, [*map(evidence.label, order)], panels),
         "A model's importance is how much it relies on an item. Mutual information is what the "
         "item tells alone. The entropy decision tree stands in for C4.5.",
@@ -103,11 +103,11 @@ def _domains(evidence: Evidence, question: Question) -> Table:
             domain,
             count(len(members)),
             *(
-                interval(evidence.results[f"domain_importance.{question.key}.{model}.{place}"])
+                interval(evidence.results[f"domain_importance.{question.key}.{model}.{domain}"])
                 for model in MODELS
             ),
         ]
-        for place, (domain, members) in enumerate(evidence.study.domains.items(), start=1)
+        for domain, members in evidence.study.domains.items()
     ]
     caption = f"AUC lost when a whole domain is shuffled (95% CI), {question.name}."
     header = ["Domain", "Items", *MODELS.values()]
@@ -133,6 +133,7 @@ def _importances(evidence: Evidence, question: Question, order: list[str]) -> Ta
 def _selection(evidence: Evidence, question: Question, order: list[str]) -> Table:
     top = evidence.study.top
     choices = {method: f"Top {top}: {name.lower()}" for method, name in METHODS.items()}
+    choices = choices if top < len(order) else {}
     choices |= {"filter": "Kept by the filter", "short_form": "In the short form"}
     rows = [
         [
@@ -156,7 +157,9 @@ def short_form(evidence: Evidence, question: Question) -> tuple[str, str]:
             f"The sum of all items was not shown to beat chance: its AUC was {with_ci(total)}.",
         )
     if len(chosen) == len(evidence.study.items):
-        return "No short form is offered.", f"No shorter set came within {margin:g} of the sum."
+        return "No short form is offered.", (
+            f"No shorter set came within {margin:g} of the sum with a standard error to spare."
+        )
     low, high = difference.limits
     verdict = "was not shown to stay within"
     if low >= -margin or high < -margin:
@@ -194,7 +197,8 @@ def optimism(page: Page, evidence: Evidence) -> None:
     table = Table("optimism", "AUC under the two protocols.", header, rows, text_columns=2)
     section = page.section("Results", "The paper's protocol")
     section.say(
-        "As we read it, the paper balances the whole data set with SMOTE before any split. One "
+        "As we read it, the paper by Thabtah and colleagues (2025) balances the whole data set "
+        "with SMOTE before any split. One "
         "person's visits, and synthetic rows made from them, can then be on both sides. "
         f"{section.show(table)} repeats that, with folds of random rows, to show the optimism. "
         "The paper does not say how it split, so this is our reading. The unpruned tree is "
