@@ -23,9 +23,7 @@ wheel: .venv/.package
 	.ci/check-wheel
 
 bench: .venv/.bench
-	$(BIN)/python -m benchmarks.survival
-	$(BIN)/python -m benchmarks.ingest
-	$(BIN)/python -m benchmarks.startup
+	$(BIN)/python -m benchmarks
 
 .venv/.package: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

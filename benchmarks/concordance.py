@@ -101,10 +101,20 @@ def main():
         days[f"{rows:,} rows"] = time, event.astype(np.int32), risk
         jitter = np.random.default_rng(0).permutation(rows) / rows
         fractional[f"{rows:,} rows, no tied times"] = time + jitter, event.astype(np.int32), risk
+    _, _, time, event, risk = simulate(20_000, seed=41)
+    nearly_all = np.random.default_rng(0).random(len(time)) < 0.9
+    awkward = {
+        "20,000 rows, two times and five risks": (
+            np.where(time > 2000, 5000.0, 1000.0),
+            event.astype(np.int32),
+            risk.round().clip(-2, 2),
+        ),
+        "20,000 rows, 90% events": (time + 1, nearly_all.astype(np.int32), risk),
+    }
     too_slow = "A dash is a peer left out because it would take minutes."
     for title, race, inputs, note in [
-        ("Harrell's C", race_harrell, days | fractional, too_slow),
-        ("Uno's C", race_uno, days | fractional, f"{too_slow} lifelines has no Uno's C."),
+        ("Harrell's C", race_harrell, days | fractional | awkward, too_slow),
+        ("Uno's C", race_uno, days | fractional | awkward, f"{too_slow} lifelines has no Uno's C."),
         (
             f"Paired bootstrap of ΔC, two models, {REPLICATES:,} replicates",
             race_bootstrap,

@@ -88,7 +88,7 @@ def time_audit():
 
 def main():
     race_path(200, 16)
-    shapes = [(1643, 16), (20_000, 16), (20_000, 50), (1_000_000, 16)]
+    shapes = [(1643, 16), (20_000, 16), (20_000, 50), (1643, 200), (1_000_000, 16)]
     paths = {f"{rows:,} × {width}": race_path(rows, width) for rows, width in shapes}
     paths["20,000 × 16, 90% events, no ties"] = race_path(20_000, 16, dense=True)
     print_race(

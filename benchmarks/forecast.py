@@ -100,7 +100,7 @@ def main():
         {f"{r:,} rows, {g:,} groups, {w} columns": mixed_model(r, g, w) for r, g, w in shapes},
     )
     epoch(32, 64, 3, anchors=64)
-    sizes = [(32, 64, 28), (32, 64, 8), (64, 256, 45)]
+    sizes = [(32, 64, 28), (32, 64, 8), (32, 64, 120), (64, 256, 45)]
     print_race(
         "One epoch of a two-layer transformer, 2,000 histories",
         {f"Width {w}, feed-forward {i}, median {m} tokens": epoch(w, i, m) for w, i, m in sizes},

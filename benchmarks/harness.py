@@ -1,9 +1,15 @@
 """Time entrants side by side and print the results as a Markdown table."""
 
+import os
+import subprocess
+import sys
+import tempfile
 import time
 from dataclasses import dataclass
+from typing import NamedTuple
 
 BUDGET_SECONDS = 1.0
+MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,28 @@ def measure(call):
         answer = call()
         seconds.append(time.perf_counter() - started)
     return Timing(min(seconds), answer)
+
+
+class Process(NamedTuple):
+    seconds: float
+    peak_mb: float
+    output: str
+
+
+def timed_process(arguments, folder):
+    """Run Python afresh in `folder`. The peak is that of the largest process that it started."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
+        started = time.perf_counter()
+        child = subprocess.Popen(
+            [sys.executable, *arguments], cwd=folder, stdout=output, stderr=log
+        )
+        _, child.returncode, used = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        log.seek(0)
+        if child.returncode:
+            sys.exit(f"{' '.join(arguments)} failed:\n{log.read()}")
+        return Process(seconds, used.ru_maxrss / MAXRSS_PER_MB, output.read())
 
 
 def print_table(title, header, rows, note=""):

@@ -7,11 +7,8 @@ starts from its parent's. 100 times ADNI needs about 20 GB in the temporary fold
 """
 
 import argparse
-import json
-import resource
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,10 +17,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.harness import print_table
+from benchmarks.harness import print_table, timed_process
 
 COHORTS = ("cu_cohort", "mci_anchors")
-MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 INGEST = ("prodromal.pipelines.ingest",)
 # An ingest imports Pandera only if it has a table to check, and Pandera its backend on first use.
 PANDERA = ("pandera.polars", "pandera.backends.polars.builtin_checks")
@@ -111,24 +107,20 @@ CONTENDERS = {
 
 
 def work(name: str, folder: str) -> None:
-    """The child's side: do one job, then print its seconds and peak memory."""
+    """The child's side: do one job, then print its seconds."""
     job = next(job for job in JOBS if job.__name__ == name)
     for module in JOBS[job]:
         import_module(module)
     start = time.perf_counter()
     job(Path(folder))
-    seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / MAXRSS_PER_MB
-    print(json.dumps([seconds, peak]))
+    print(time.perf_counter() - start)
 
 
 def in_fresh_process(job: Callable[[Path], None], folder: Path) -> Timing:
     code = "import sys; from benchmarks.ingest import work; work(*sys.argv[1:])"
-    start = time.perf_counter()
-    output = subprocess.check_output(
-        [sys.executable, "-c", code, job.__name__, str(folder)], cwd=Path(__file__).parents[1]
-    )
-    return Timing(time.perf_counter() - start, *json.loads(output.splitlines()[-1]))
+    arguments = ["-c", code, job.__name__, str(folder)]
+    seconds, peak, output = timed_process(arguments, Path(__file__).parents[1])
+    return Timing(seconds, float(output.splitlines()[-1]), peak)
 
 
 def measure(folder: Path, repeats: int) -> dict[str, Timing]:
