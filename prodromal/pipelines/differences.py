@@ -19,9 +19,6 @@ COHORTS = {
     "cu_cohort_paper": ((), ("event", "time_days")),
     "mci_cohort": ((), ("event", "time_days")),
     "mci_anchors": (("anchor_date",), ("outcome_date", "change")),
-}
-# A release has these only if the code that built it had them.
-LATER_COHORTS = {
     "adas_cn_to_mci": (("date",), ("progressed", "next_progressed")),
     "adas_mci_to_dementia": (("date",), ("progressed", "next_progressed")),
 }
@@ -141,11 +138,11 @@ def cohorts_in(*connections: duckdb.DuckDBPyConnection) -> list[str]:
     """The built-in cohorts that every one of these releases has."""
     query = "select view_name from duckdb_views()"
     views = [{name for (name,) in connection.sql(query).fetchall()} for connection in connections]
-    return [name for name in COHORTS | LATER_COHORTS if all(name in found for found in views)]
+    return [name for name in COHORTS if all(name in found for found in views)]
 
 
 def _cohort(name: str, connections: Connections) -> CohortDifference:
-    key, outcome = (COHORTS | LATER_COHORTS)[name]
+    key, outcome = COHORTS[name]
     key = ("participant_id", *key)
     query = f"select {', '.join((*key, *outcome))} from {name}"
     before, after = (

@@ -1,5 +1,6 @@
 """Writes query results and tables to files that are safe to open in a spreadsheet."""
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,8 +36,14 @@ def write_relation_csv(relation: duckdb.DuckDBPyRelation, path: Path) -> None:
 
 def write_csv(frame: "pl.DataFrame", path: Path) -> None:
     """Write a frame as `write_relation_csv` writes a query."""
-    with duckdb.connect() as connection:
+    with _engine().cursor() as connection:
         write_relation_csv(connection.from_arrow(frame.to_arrow()), path)
+
+
+@cache
+def _engine() -> duckdb.DuckDBPyConnection:
+    """Starting one takes longer than writing a report's table."""
+    return duckdb.connect()
 
 
 def _with_finite_numbers(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:

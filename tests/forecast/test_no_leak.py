@@ -8,6 +8,7 @@ from polars.testing import assert_frame_equal
 import prodromal
 from prodromal.pipelines.studies.forecast.cohort import read_anchors, with_histories
 from prodromal.pipelines.studies.forecast.settings import ForecastStudy
+from prodromal.pipelines.studies.release import describe_release
 from validation.courses import simulate_course
 
 VARIABLES = ["score", "marker", "noise"]
@@ -48,7 +49,7 @@ def test_changing_anything_after_an_anchor_changes_none_of_its_inputs(ingested, 
     def inputs(table):
         study = ForecastStudy(kind="forecast", target="score", anchor_diagnosis="MCI")
         with prodromal.connect(ingested(table.drop("cut"))) as connection:
-            anchors = read_anchors(connection, study).join(
+            anchors = read_anchors(connection, describe_release(connection), study).join(
                 cuts, "participant_id", maintain_order="left"
             )
             anchors = anchors.filter(pl.col("anchor_date") <= pl.col("last"))
@@ -103,6 +104,8 @@ def test_a_trait_is_unknown_until_it_is_recorded(ingested):
     rows = [(1, 0, 5, None, 12), (1, 730, 6, 2, None), (2, 0, 5, 0, None), (2, 730, 5, None, 16)]
     table = pl.DataFrame(rows, ["participant_id", "day", "y", "apoe4", "education"], orient="row")
     with prodromal.connect(ingested(table)) as connection:
-        anchors = read_anchors(connection, ForecastStudy(kind="forecast", target="y"))
+        anchors = read_anchors(
+            connection, describe_release(connection), ForecastStudy(kind="forecast", target="y")
+        )
     assert anchors["apoe4"].to_list() == [None, 2, 0, 0]
     assert anchors["education"].to_list() == [12, 12, None, 16]

@@ -12,6 +12,7 @@ from prodromal.models.forecast.names import DEFAULT_MODELS
 from prodromal.pipelines.studies.forecast.checks import attendance_chance
 from prodromal.pipelines.studies.forecast.cohort import read_anchors
 from prodromal.pipelines.studies.forecast.settings import ForecastStudy
+from prodromal.pipelines.studies.release import describe_release
 from validation.courses import simulate_course
 
 
@@ -102,7 +103,9 @@ def test_the_three_readings_of_the_outcome(ingested):
     ]
     visits = pl.DataFrame(rows, ["participant_id", "day", "score"], orient="row")
     with prodromal.connect(ingested(visits)) as connection:
-        anchors = read_anchors(connection, ForecastStudy(kind="forecast", target="SCORE"))
+        anchors = read_anchors(
+            connection, describe_release(connection), ForecastStudy(kind="forecast", target="SCORE")
+        )
     first = anchors.filter(anchor_date=datetime.date(2000, 1, 1))
     assert first["nearest"].to_list() == [2, None, None, None]
     assert first["window_mean"].to_list() == [3, None, None, None]

@@ -222,7 +222,7 @@ def test_a_cut_off_is_not_applied_to_another_scale(own, analyse, changes, reason
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("from nonesuch", "prodromal rebuild"),
+        ("from nonesuch", "cannot be read.*nonesuch does not exist"),
         ("select 1; select 2", "one SELECT"),
         (
             "select * rename (outcome as outcom) from given",

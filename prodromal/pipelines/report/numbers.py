@@ -73,3 +73,7 @@ def with_ci(result: Result, digits: int = 3) -> str:
 def listed(items: list[str]) -> str:
     """For a sentence: "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

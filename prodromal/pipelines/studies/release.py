@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
+from prodromal.errors import InputError
+
 
 class SourceTable(NamedTuple):
     name: str
@@ -22,6 +24,15 @@ class Release:
     tables: list[SourceTable]
     # Every variable, with its label and unit.
     labels: dict[str, str]
+    # Its tables, views and macros. Those added to prodromal since it was built are not among them.
+    relations: frozenset[str] = frozenset()
+
+    def require(self, relation: str, since: str) -> None:
+        if relation not in self.relations:
+            raise InputError(
+                f"Release {self.id} was built before {since}. Run `prodromal rebuild`, then use "
+                "the new release."
+            )
 
     @property
     def origin(self) -> str:
@@ -40,6 +51,10 @@ def describe_release(connection: DuckDBPyConnection) -> Release:
     labels = connection.sql(
         "select variable, concat(label, ', ' || nullif(unit, '')) from variables"
     ).fetchall()
+    relations = connection.sql(
+        "select name from (show tables) "
+        "union select function_name from duckdb_functions() where not internal"
+    ).fetchall()
     release_id, source, simulated, nominal_dates = info
     return Release(
         release_id,
@@ -48,4 +63,5 @@ def describe_release(connection: DuckDBPyConnection) -> Release:
         nominal_dates,
         [SourceTable(*t) for t in tables],
         dict(labels),
+        frozenset(name for (name,) in relations),
     )

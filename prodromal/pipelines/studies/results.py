@@ -78,6 +78,19 @@ class Results:
         if (n := np.size(values)) >= SMALLEST_GROUP:
             self.add(key, *np.quantile(np.asarray(values), [0.5, 0.25, 0.75]), n=n)
 
+    def add_step(self, step: int, criterion: str, excluded: int, remaining: int) -> None:
+        """One step of the flow of participants."""
+        key = self.label("flow", step, criterion)
+        self.add(f"{key}.excluded", excluded)
+        self.add(f"{key}.remaining", remaining)
+
+    def flow(self, group: str = "flow") -> list[tuple[str, float, float]]:
+        """Each step's criterion, and the numbers that it excludes and leaves."""
+        return [
+            (label, self[f"{key}.excluded"].estimate, self[f"{key}.remaining"].estimate)
+            for key, label in self.members(group)
+        ]
+
     def __getitem__(self, key: str) -> Result:
         return self._rows[key]
 

@@ -26,7 +26,8 @@ def analyse(protocols: Mapping[str, ForecastStudy], job: Job) -> Analysis:
     study, results = next(iter(protocols.values())), Results()
     with job.stage("cohort", "Selecting the anchors and their histories"):
         variables = choose_variables(job.connection, job.release, study)
-        cohort = with_histories(job.connection, read_anchors(job.connection, study), variables)
+        anchors = read_anchors(job.connection, job.release, study)
+        cohort = with_histories(job.connection, anchors, variables)
         steps = describe.flow(job.connection, study, cohort)
         _require_enough(study, steps, cohort.anchors)
         describe.describe_cohort(results, cohort, steps)

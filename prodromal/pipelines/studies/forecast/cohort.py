@@ -60,7 +60,9 @@ def _unknown(setting: str, name: str, known: list[str]) -> str:
     return f"{setting}: this warehouse has no variable {name!r}.{hint}"
 
 
-def read_anchors(connection: DuckDBPyConnection, study: ForecastStudy) -> pl.DataFrame:
+def read_anchors(
+    connection: DuckDBPyConnection, release: Release, study: ForecastStudy
+) -> pl.DataFrame:
     """Every anchor, in order. `change` is the study's outcome, and `person` counts from 0."""
     first_day, last_day = study.window_days
     anchors = _query(
@@ -80,16 +82,14 @@ def read_anchors(connection: DuckDBPyConnection, study: ForecastStudy) -> pl.Dat
             "use --set anchor_diagnosis=any."
         )
     person = pl.col("participant_id").rle_id().cast(pl.Int64)
-    anchors = _known_traits(connection, anchors)
+    if release.source == "visits":
+        release.require("trait_dates", "traits had dates")
+        anchors = _known_traits(connection, anchors)
     return anchors.with_columns(change=pl.col(study.outcome), person=person)
 
 
 def _known_traits(connection: DuckDBPyConnection, anchors: pl.DataFrame) -> pl.DataFrame:
     """Blank a trait until it is recorded: having been genotyped later tells of the future."""
-    if connection.sql("from release_info where source = 'visits'").fetchall() == []:
-        return anchors
-    if not connection.sql("from duckdb_tables() where table_name = 'trait_dates'").fetchall():
-        raise InputError("This release was built before forecasts. Run `prodromal rebuild` first.")
     recorded = connection.sql("from trait_dates").pl()
     for (trait,), first in recorded.group_by("trait"):
         day = pl.col("participant_id").replace_strict(

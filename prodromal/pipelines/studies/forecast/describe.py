@@ -35,9 +35,7 @@ def flow(
 
 def describe_cohort(results: Results, everyone: Cohort, steps: list[tuple[str, int]]) -> None:
     for step, (criterion, remaining) in enumerate(steps):
-        key = results.label("flow", step, criterion)
-        results.add(f"{key}.excluded", steps[max(step - 1, 0)][1] - remaining)
-        results.add(f"{key}.remaining", remaining)
+        results.add_step(step, criterion, steps[max(step - 1, 0)][1] - remaining, remaining)
     cohort = everyone.take(~np.isnan(everyone.column("change")))
     person, change, histories = cohort.column("person"), cohort.column("change"), cohort.histories
     firsts = np.unique(person, return_index=True)[1]

@@ -41,7 +41,9 @@ def predict(study: ForecastStudy, request: Request) -> tuple[pl.DataFrame, bool]
                 f"The model needs {', '.join(absent)}, which this warehouse lacks. Ingest the "
                 "tables that hold them, or run the study again without them."
             )
-        latest = read_anchors(connection, study).filter(pl.col("person").is_last_distinct())
+        latest = read_anchors(connection, release, study).filter(
+            pl.col("person").is_last_distinct()
+        )
         cohort = with_histories(connection, latest, finish["variables"])
     raw = {name: fitting.predict(fits[name], cohort.histories) for name in members}
     forecast = finished(finish, model, raw, cohort.column("anchor_value"))

@@ -9,7 +9,7 @@ from prodromal.errors import InputError, abridged, near_matches
 from prodromal.pipelines.quoting import identifier, literal
 from prodromal.pipelines.studies.items.settings import CohortSettings, ItemsStudy
 from prodromal.pipelines.studies.job import Job
-from prodromal.pipelines.studies.survival.own_cohort import NUMBER_TYPES, sql_reason
+from prodromal.pipelines.studies.own_sql import NUMBER_TYPES, column_types, own_relation, sql_reason
 
 MAX_ROWS = 500_000
 # Far beyond any test's score, and small enough for sums of millionths to be exact.
@@ -53,12 +53,7 @@ def read_cohort(job: Job, study: ItemsStudy, name: str) -> Cohort:
 
 def item_list(job: Job, study: ItemsStudy) -> str:
     """The items as a SQL list for the macros, once the release is known to have both."""
-    macros = "select 1 from duckdb_functions() where function_name = 'item_screening'"
-    if not job.connection.sql(macros).fetchall():
-        raise InputError(
-            f"Release {job.release.id} was built before the item cohorts were added. Run "
-            "`prodromal rebuild`, then run the study on the new release."
-        )
+    job.release.require("item_screening", "the item cohorts were added")
     _require_variables(job, list(study.items))
     return f"[{', '.join(literal(item.lower()) for item in study.items)}]"
 
@@ -178,7 +173,7 @@ def _unit(job: Job, columns: set[str]) -> str:
     """Who is never split between folds: a household where there is one, else the participant."""
     if "household_id" in columns:
         return "own.household_id"
-    if ("respondents",) not in job.connection.sql("show tables").fetchall():
+    if "respondents" not in job.release.relations:
         return "own.participant_id"
     return """coalesce(
         (select household_id from respondents where participant_id = own.participant_id::varchar),
@@ -190,25 +185,9 @@ def _copy(
     connection: duckdb.DuckDBPyConnection, study: ItemsStudy, settings: CohortSettings, place: str
 ) -> set[str]:
     """Copy the user's relation to `own_items`, so that it runs once, and return its columns."""
-    query = f"from {identifier(settings.view)}" if settings.view else str(settings.query)
-    statements = connection.extract_statements(query)
-    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-        raise InputError(f"{place}: the query must be one SELECT statement.")
-    try:
-        relation = connection.sql(statements[0])
-    except duckdb.CatalogException as error:
-        raise InputError(
-            f"{place} cannot be read. {sql_reason(error)} A view that is newer than the release "
-            "takes effect after `prodromal rebuild`."
-        ) from None
-    names = [name.lower() for name in relation.columns]
-    if len(set(names)) < len(names):
-        raise InputError(f"{place} has two columns of one name. Rename or drop one.")
-    types = dict(zip(names, (kind.id for kind in relation.types), strict=True))
+    relation = own_relation(connection, settings.view, settings.query)
     needed = ["participant_id", settings.outcome.lower()]
-    for name in (name for name in needed if name not in types):
-        hint = near_matches(name, set(types) - set(needed))
-        raise InputError(f"{place} has no column {name}.{hint} It needs {' and '.join(needed)}.")
+    types = column_types(relation, needed, place)
     for name in (needed[-1], *map(str.lower, study.items)):
         if types.get(name, "double") not in NUMBER_TYPES:
             raise InputError(f"{place}: {name} has type {types[name]} but must be a number.")

@@ -7,14 +7,13 @@ from scipy.special import chdtrc
 
 from prodromal import models
 from prodromal.models.columns import Columns, gaps
-from prodromal.pipelines.studies.results import Results
+from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.pipelines.studies.survival import describe
-from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP, Cohort, Cohorts
+from prodromal.pipelines.studies.survival.cohort import Cohort, Cohorts
 from prodromal.pipelines.studies.survival.cohort_settings import CohortRules
 from prodromal.pipelines.studies.survival.fitting import (
     Fitter,
     Inputs,
-    record,
     record_splits,
     record_undefined,
 )
@@ -128,13 +127,13 @@ def _decompose(results: Results, key: str, fitter: Fitter, settings: Audit) -> m
     results.add(f"{key}.partly_measured", found.partly_measured, **cohort.size)
     for model, estimate in found.c.items():
         if not model.startswith("measured_"):
-            record(results, f"{key}.c.{model}", estimate, cohort.size)
+            results.add_estimate(f"{key}.c.{model}", estimate, **cohort.size)
         elif "among_measured" not in found.skipped:
-            record(results, f"{key}.c.{model}", estimate, among_measured.cohort.size)
+            results.add_estimate(f"{key}.c.{model}", estimate, **among_measured.cohort.size)
     for gain, estimate in found.gains.items():
         if gain not in found.skipped:
             people = among_measured.cohort if gain == "among_measured" else cohort
-            record(results, f"{key}.{gain}", estimate, people.size)
+            results.add_estimate(f"{key}.{gain}", estimate, **people.size)
             record_undefined(results, f"{key}.{gain}", found.undefined_draws[gain])
     return found
 
@@ -193,7 +192,7 @@ def _by_follow_up(results: Results, key: str, fitter: Fitter, measured: Flags) -
         seed=study.seed,
         threads=fitter.threads,
     )
-    record(results, f"{key}.c", comparison.estimate("unmeasured"), cohort.size)
+    results.add_estimate(f"{key}.c", comparison.estimate("unmeasured"), **cohort.size)
 
 
 def _require_both(measured: Flags) -> None:

@@ -15,15 +15,15 @@ import polars as pl
 from prodromal.errors import InputError, near_matches
 from prodromal.models.columns import Columns
 from prodromal.pipelines.quoting import identifier, literal
+from prodromal.pipelines.studies.own_sql import NUMBER_TYPES, sql_reason
 from prodromal.pipelines.studies.release import Release
+from prodromal.pipelines.studies.results import SMALLEST_GROUP
 from prodromal.pipelines.studies.survival.cohort_settings import CohortRules, CohortSettings
-from prodromal.pipelines.studies.survival.own_cohort import NUMBER_TYPES, OwnCohort, sql_reason
+from prodromal.pipelines.studies.survival.own_cohort import OwnCohort
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags, Floats
 
-# No summary describes fewer people than this, so that none stands for an individual.
-SMALLEST_GROUP = 10
 SMALL_GROUPS = "(small groups)"
 DAYS_PER_YEAR = 365.25
 

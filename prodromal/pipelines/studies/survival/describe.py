@@ -6,22 +6,19 @@ import numpy as np
 import polars as pl
 
 from prodromal.pipelines.studies.release import Release
-from prodromal.pipelines.studies.results import Results
+from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.pipelines.studies.survival.cohort import (
     DAYS_PER_YEAR,
-    SMALLEST_GROUP,
     Cohort,
     Cohorts,
 )
 from prodromal.stats import NotEstimableError
-from prodromal.stats.inputs import Flags, Floats
+from prodromal.stats.inputs import Flags
 
 
 def describe_flow(results: Results, cohorts: Cohorts) -> None:
-    for step, criterion, excluded, remaining in cohorts.flow():
-        key = results.label("flow", step, criterion)
-        results.add(f"{key}.excluded", excluded)
-        results.add(f"{key}.remaining", remaining)
+    for step in cohorts.flow():
+        results.add_step(*step)
 
 
 def describe_definition(results: Results, cohort: Cohort, cohorts: Cohorts) -> None:
@@ -41,8 +38,8 @@ def describe_cohort(results: Results, cohort: Cohort, release: Release) -> None:
     results.add("cohort.window_days", (frame["entry_date"][0] - frame["window_start"][0]).days)
     results.add("cohort.person_years", years.sum(), **cohort.size)
     results.add("cohort.no_follow_up", np.sum((years == 0) & ~cohort.event), **cohort.size)
-    record_median(results, "cohort.years_to_event.median", years[cohort.event])
-    record_median(results, "cohort.years_to_censoring.median", years[~cohort.event])
+    results.add_median("cohort.years_to_event.median", years[cohort.event])
+    results.add_median("cohort.years_to_censoring.median", years[~cohort.event])
     by_diagnosis = (
         frame["event_diagnosis"]
         .drop_nulls()
@@ -69,7 +66,7 @@ def describe_people(
 ) -> None:
     """The size, follow-up and characteristics of a group; of `withheld` ones, only the count."""
     describe_size(results, prefix, cohort)
-    record_median(results, f"{prefix}.follow_up_years.median", cohort.time / DAYS_PER_YEAR)
+    results.add_median(f"{prefix}.follow_up_years.median", cohort.time / DAYS_PER_YEAR)
     for name in names:
         key, recorded = f"{prefix}.characteristic.{name}", cohort.recorded(name)
         people = int(recorded.sum())
@@ -104,9 +101,3 @@ def describe_by_availability(
 def record_share(results: Results, key: str, flags: Flags) -> None:
     results.add(f"{key}.count", flags.sum(), n=len(flags))
     results.add(f"{key}.share", flags.mean(), n=len(flags))
-
-
-def record_median(results: Results, key: str, values: Floats) -> None:
-    """The median with its quartiles, unless there are too few values to hide an individual's."""
-    if len(values) >= SMALLEST_GROUP:
-        results.add(key, *np.quantile(values, [0.5, 0.25, 0.75]), n=len(values))

@@ -6,8 +6,8 @@ Curves are kept on a grid and residuals as group means, so that no point stands 
 import numpy as np
 
 from prodromal.models import schoenfeld_test
-from prodromal.pipelines.studies.results import Results
-from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, SMALLEST_GROUP
+from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
+from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR
 from prodromal.pipelines.studies.survival.effects import describes_enough, thirds
 from prodromal.pipelines.studies.survival.fitting import Fitter, record_splits
 from prodromal.pipelines.studies.survival.recipe import distinct

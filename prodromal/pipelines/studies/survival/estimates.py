@@ -11,10 +11,10 @@ from prodromal.models.columns import Columns, any_gap, as_text, take
 from prodromal.models.formula import SPLINES
 from prodromal.models.hazard_ratios import CoxRegression, cox_regression, hazard_ratio
 from prodromal.pipelines.studies.job import Job
-from prodromal.pipelines.studies.results import Results
-from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP, Cohort
+from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
+from prodromal.pipelines.studies.survival.cohort import Cohort
 from prodromal.pipelines.studies.survival.effects import describes_enough, record_test, record_unit
-from prodromal.pipelines.studies.survival.fitting import Fitter, record
+from prodromal.pipelines.studies.survival.fitting import Fitter
 from prodromal.pipelines.studies.survival.recipe import Recipe, distinct
 from prodromal.pipelines.studies.survival.settings import sides
 from prodromal.pipelines.studies.survival.trajectory import trajectory
@@ -163,14 +163,14 @@ def _record_term(
         if not describes_enough(design.x[:, j]):
             continue
         per = 1.0 if term in design.coding.levels else stated.get(term, 1.0)
-        record(results, key, hazard_ratio(fit, column, per), size)
+        results.add_estimate(key, hazard_ratio(fit, column, per), **size)
         results.add(f"{key}.p", fit.wald(column).p_value, **size)
         if isinstance(fit, Pooled):
             results.add(f"{key}.missing_share", fit.missing_share[j], **size)
         if record_unit(results, key, design, term, j, per, size["n"]):
             sd = float(np.mean([each.x[:, j].std(ddof=1) for each in regression.designs]))
             results.add(f"{key}.sd", sd, **size)
-            record(results, f"{key}.per_sd", hazard_ratio(fit, column, sd), size)
+            results.add_estimate(f"{key}.per_sd", hazard_ratio(fit, column, sd), **size)
 
 
 def _record_spline(results: Results, group: str, term: str, regression: _Regression) -> None:
@@ -185,7 +185,7 @@ def _record_spline(results: Results, group: str, term: str, regression: _Regress
     weights = {design.names[j]: upper[j] - lower[j] for t in alone for j in design.terms[t]}
     if any(weights.values()):
         key = results.label(group, term, variable)
-        record(results, key, hazard_ratio(regression.combined, weights), size)
+        results.add_estimate(key, hazard_ratio(regression.combined, weights), **size)
         results.add(f"{key}.median", median, *quartiles, **size)
 
 

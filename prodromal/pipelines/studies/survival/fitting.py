@@ -16,7 +16,7 @@ from prodromal.pipelines.studies.survival.cohort import Cohort, Size, model_colu
 from prodromal.pipelines.studies.survival.recipe import Recipe
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
 from prodromal.pipelines.studies.survival.words import INDICATOR_SUFFIX
-from prodromal.stats import Comparison, Estimate, NotEstimableError, Paired, compare_c, harrell_c
+from prodromal.stats import Comparison, NotEstimableError, Paired, compare_c, harrell_c
 from prodromal.stats.inputs import Flags, Floats, Integers
 from prodromal.stats.tasks import map_fits
 
@@ -172,19 +172,15 @@ def _held_out_c(inputs: Inputs, settings: CVSettings) -> float:
     return harrell_c(inputs.time, inputs.event, nested_cv(*inputs, settings, threads=1).risk).c
 
 
-def record(results: Results, key: str, estimate: Estimate, size: Size) -> None:
-    results.add(key, estimate.estimate, estimate.low, estimate.high, **size)
-
-
 def record_paired(
     results: Results, key: str, values: Paired, contrasts: Iterable[str], size: Size
 ) -> None:
     """Each model's value, and each of `contrasts` whose two models have one."""
     for name in values.estimates:
-        record(results, f"{key}.{name}", values.estimate(name), size)
+        results.add_estimate(f"{key}.{name}", values.estimate(name), **size)
     for contrast in contrasts:
         if set(sides(contrast)) <= set(values.estimates):
-            record(results, f"{key}.{contrast}", values.contrast(*sides(contrast)), size)
+            results.add_estimate(f"{key}.{contrast}", values.contrast(*sides(contrast)), **size)
     record_undefined(results, key, values.undefined)
 
 

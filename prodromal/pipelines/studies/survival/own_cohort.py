@@ -4,14 +4,13 @@ from uuid import uuid4
 
 import duckdb
 
-from prodromal.errors import InputError, near_matches
+from prodromal.errors import InputError
 from prodromal.pipelines.quoting import identifier, literal
+from prodromal.pipelines.studies.own_sql import NUMBER_TYPES, column_types, own_relation, sql_reason
 from prodromal.pipelines.studies.survival.cohort_settings import CohortSettings
 
 WINDOW_DAYS = 180
 
-_WHOLE = ("tinyint", "smallint", "integer", "bigint", "hugeint")
-NUMBER_TYPES = {*_WHOLE, *(f"u{kind}" for kind in _WHOLE), "boolean", "float", "double", "decimal"}
 _DATE_TYPES = {"date", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"}
 
 _PERSON = ("participant_id", "landmark_date")
@@ -102,7 +101,7 @@ class OwnCohort:
         self._place = f"The cohort from {settings.origin}"
         self._table = f"own_{uuid4().hex}"
         try:
-            relation = self._relation(settings)
+            relation = own_relation(connection, settings.view, settings.query)
             self.columns = self._copy(relation, followed)
         except duckdb.Error as error:
             raise InputError(f"{self._place} cannot be read. {sql_reason(error)}") from None
@@ -144,35 +143,11 @@ class OwnCohort:
                 f"no later than landmark_date, or {name} would come from during follow-up",
             )
 
-    def _relation(self, settings: CohortSettings) -> duckdb.DuckDBPyRelation:
-        if settings.view is not None:
-            tables = self._connection.sql("show tables").fetchall()
-            names = [name.lower() for (name,) in tables]
-            if settings.view.lower() not in names:
-                raise InputError(
-                    f"The release has no view called {settings.view!r}."
-                    f"{near_matches(settings.view, names)} A new file in the warehouse's views "
-                    "folder takes effect after `prodromal rebuild`."
-                )
-            return self._connection.sql(f"from {identifier(settings.view)}")
-        statements = self._connection.extract_statements(settings.query or "")
-        if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-            raise InputError("The cohort's query must be one SELECT statement.")
-        return self._connection.sql(statements[0])
-
     def _copy(self, relation: duckdb.DuckDBPyRelation, followed: bool) -> list[str]:
-        types = {n.lower(): t.id for n, t in zip(relation.columns, relation.types, strict=True)}
-        if len(types) < len(relation.columns):
-            raise InputError(f"{self._place} has two columns of one name. Rename or drop one.")
         needed = [*_PERSON, *_OUTCOME] if followed else [*_PERSON]
-        if followed and set(_COMPETING) & set(types):
+        if followed and set(_COMPETING) & {name.lower() for name in relation.columns}:
             needed += _COMPETING
-        for name in needed:
-            if name not in types:
-                raise InputError(
-                    f"{self._place} has no column {name}."
-                    f"{near_matches(name, set(types) - set(needed))} It needs {', '.join(needed)}."
-                )
+        types = column_types(relation, needed, self._place)
         ignored = () if followed else (*_OUTCOME, *_COMPETING, "last_event_free_date")
         types = {name: kind for name, kind in types.items() if name not in ignored}
         columns = [f"{self._cast(*column)} as {identifier(column[0])}" for column in types.items()]
@@ -216,8 +191,3 @@ class OwnCohort:
                 f"{self._place}: {column} is {'missing' if value is None else value}{whose} "
                 f"({rows:,} {'row' if rows == 1 else 'rows'} affected) but must be {expectation}."
             )
-
-
-def sql_reason(error: duckdb.Error) -> str:
-    """DuckDB's complaint on one line, without its echo of the query."""
-    return str(error).split("\n\n")[0].replace("\n", " ")

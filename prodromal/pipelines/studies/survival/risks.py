@@ -7,9 +7,9 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from prodromal.models import Predictions
-from prodromal.pipelines.studies.results import Results
-from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, SMALLEST_GROUP, Size
-from prodromal.pipelines.studies.survival.fitting import record, record_paired
+from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
+from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, Size
+from prodromal.pipelines.studies.survival.fitting import record_paired
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
 from prodromal.stats import (
     Calibration,
@@ -128,11 +128,11 @@ class _Recorder:
         for contrast in self.study.contrasts:
             if all(f"{key}.{name}" in self.results for name in sides(contrast)):
                 difference = values.contrast(*sides(contrast))
-                record(self.results, f"{key}.{contrast}", difference, self.size)
+                self.results.add_estimate(f"{key}.{contrast}", difference, **self.size)
 
     def _calibration(self, calibration: Calibration) -> None:
         results = self.results
-        record(results, f"{self.key}.observed", calibration.observed, self.size)
+        results.add_estimate(f"{self.key}.observed", calibration.observed, **self.size)
         for measure in ("expected", "observed_to_expected", "slope"):
             self._models(measure, getattr(calibration, measure))
         for name, groups in calibration.groups.items():
@@ -150,8 +150,8 @@ class _Recorder:
         results, benefit, threshold = self.results, decision.net_benefit, f"{decision.threshold:g}"
         key = results.label(f"{self.key}.net_benefit", f"at_{threshold}", threshold)
         # No model's name has a dot, so none can take this key.
-        record(results, f"{key}.treat.all", benefit.estimate(TREAT_ALL), self.size)
+        results.add_estimate(f"{key}.treat.all", benefit.estimate(TREAT_ALL), **self.size)
         for name in models:
             if name in benefit.estimates and not 0 < decision.treated[name] < SMALLEST_GROUP:
-                record(results, f"{key}.{name}", benefit.estimate(name), self.size)
+                results.add_estimate(f"{key}.{name}", benefit.estimate(name), **self.size)
         self._contrasts(f"net_benefit.at_{threshold}", benefit)

@@ -1,7 +1,5 @@
 """How a score changes after entry, and how that change depends on a biomarker."""
 
-from dataclasses import astuple
-
 import numpy as np
 import polars as pl
 from duckdb import DuckDBPyConnection
@@ -9,8 +7,8 @@ from duckdb import DuckDBPyConnection
 from prodromal.models.coding import DesignMatrix, design_matrix
 from prodromal.models.formula import SPLINES, Formula
 from prodromal.models.trajectory import INTERCEPT, MixedModel, mixed_model
-from prodromal.pipelines.studies.results import Results
-from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, SMALLEST_GROUP, Cohort
+from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
+from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, Cohort
 from prodromal.pipelines.studies.survival.effects import (
     describes_enough,
     is_graded,
@@ -120,7 +118,7 @@ def _record_fit(results: Results, key: str, fit: MixedModel) -> None:
     for name, value in figures.items():
         results.add(f"{key}.{name}", value, n=fit.participants)
     for name, term in (("mean_level", INTERCEPT), ("mean_slope", TIME)):
-        results.add(f"{key}.{name}", *astuple(fit.estimate(term)), n=fit.participants)
+        results.add_estimate(f"{key}.{name}", fit.estimate(term), n=fit.participants)
 
 
 def _record_effects(
@@ -134,14 +132,14 @@ def _record_effects(
         for j in (j for j in positions if describes_enough(design.x[:, j])):
             column, slope = design.names[j], f"{TIME}:{names[j]}"
             at = results.label(f"{key}.slope", column, column)
-            results.add(at, *astuple(fit.estimate(slope)), n=n)
+            results.add_estimate(at, fit.estimate(slope), n=n)
             results.add(f"{at}.p", fit.wald(slope).p_value, n=n)
-            results.add(f"{key}.level.{column}", *astuple(fit.estimate(names[j])), n=n)
+            results.add_estimate(f"{key}.level.{column}", fit.estimate(names[j]), n=n)
             if term == marker:
                 results.label(f"{key}.biomarker", column, column)
             if record_unit(results, at, design, term, j, 1, n):
                 results.add(f"{at}.sd", sd := design.x[:, j].std(ddof=1), n=n)
-                results.add(f"{at}.per_sd", *astuple(fit.estimate({slope: sd})), n=n)
+                results.add_estimate(f"{at}.per_sd", fit.estimate({slope: sd}), n=n)
 
 
 def _groups(cohort: Cohort, marker: str, design: DesignMatrix, term: str) -> dict[str, Flags]:
@@ -163,9 +161,9 @@ def _record_curve(
 ) -> None:
     """The fitted mean at a group's average marker, for as long as enough of it is measured."""
     slope = {TIME: 1.0} | {f"{TIME}:{name}": value for name, value in profile.items()}
-    results.add(f"{key}.slope", *astuple(fit.estimate(slope)), n=len(last_seen))
+    results.add_estimate(f"{key}.slope", fit.estimate(slope), n=len(last_seen))
     steps = int(np.sort(last_seen)[-SMALLEST_GROUP] // CURVE_STEP_YEARS)
     for year in CURVE_STEP_YEARS * np.arange(steps + 1):
         weights = {INTERCEPT: 1.0} | profile | {name: year * w for name, w in slope.items()}
         at = results.label(f"{key}.score", f"year_{year:g}", f"{year:g}")
-        results.add(at, *astuple(fit.estimate(weights)), n=int((last_seen >= year).sum()))
+        results.add_estimate(at, fit.estimate(weights), n=int((last_seen >= year).sum()))

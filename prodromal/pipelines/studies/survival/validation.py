@@ -13,10 +13,9 @@ from prodromal.models.coding import MAX_LEVELS
 from prodromal.models.columns import take
 from prodromal.pipelines.studies.job import Job
 from prodromal.pipelines.studies.release import describe_release
-from prodromal.pipelines.studies.results import Results
+from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.pipelines.studies.survival import describe
 from prodromal.pipelines.studies.survival.cohort import (
-    SMALLEST_GROUP,
     Cohort,
     Cohorts,
     model_columns,

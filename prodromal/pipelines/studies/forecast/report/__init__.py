@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from prodromal.models.forecast.names import MODELS, SIMPLE
-from prodromal.pipelines.report.numbers import count, listed, number, percent, with_ci
+from prodromal.pipelines.report.numbers import capitalised, count, listed, number, percent, with_ci
 from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.studies import provenance
 from prodromal.pipelines.studies.forecast.report import methods, sections
@@ -78,7 +78,7 @@ def _versus(
     verdict = "did better than" if low > 0 else "did worse than"
     if low <= 0 <= high:
         verdict = "was not clearly different from"
-    subject = noun(model)[0].upper() + noun(model)[1:]
+    subject = capitalised(noun(model))
     errors = (
         number(evidence.value(f"mse.{name}"), evidence.digits(2)) for name in (model, reference)
     )

@@ -21,10 +21,7 @@ LIMITS = "Brackets hold 95% intervals that resample participants."
 
 def participants(page: Page, evidence: Evidence) -> None:
     results, value = evidence.results, evidence.value
-    steps = [
-        (label, value(f"{key}.excluded"), value(f"{key}.remaining"))
-        for key, label in results.members("flow")
-    ]
+    steps = results.flow()
     anchors = f"{count(value('cohort.anchors'))} anchors"
     flow = page.section("Supplement", "Flow of participants").show(
         Figure("flow", "Flow of participants.", partial(figures.flow, steps, anchors))

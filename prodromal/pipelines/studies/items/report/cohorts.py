@@ -29,7 +29,7 @@ def participants(page: Page, evidence: Evidence) -> None:
     for name in evidence.study.cohorts:
         title, steps = cohort_name(evidence.study, name), results.members(f"flow.{name}")
         assessments = f"{count(value(f'cohort.{name}.assessments'))} assessments"
-        drawn = [(text, value(f"{k}.excluded"), value(f"{k}.remaining")) for k, text in steps]
+        drawn = results.flow(f"flow.{name}")
         rows = [[text, *(count(value(f"{key}.{c}")) for c in _FLOW)] for key, text in steps]
         caption, note = f"Flow, {title}.", "A participant is out at the step that takes their last "
         draw = partial(figures.flow, drawn, assessments)

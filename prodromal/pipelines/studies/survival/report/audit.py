@@ -5,6 +5,7 @@ from functools import partial
 from prodromal.pipelines.report import figures
 from prodromal.pipelines.report.figures import Forest
 from prodromal.pipelines.report.numbers import (
+    capitalised,
     count,
     extent,
     interval,
@@ -16,7 +17,7 @@ from prodromal.pipelines.report.numbers import (
 from prodromal.pipelines.report.page import Figure, Page, Section, Table
 from prodromal.pipelines.studies.survival.report import plots
 from prodromal.pipelines.studies.survival.report.conclusion import Conclusion, conclude
-from prodromal.pipelines.studies.survival.report.evidence import Evidence, capitalised
+from prodromal.pipelines.studies.survival.report.evidence import Evidence
 from prodromal.pipelines.studies.survival.report.participants import (
     FOLLOW_UP,
     by_availability,

@@ -4,7 +4,7 @@ from functools import partial
 
 from prodromal.pipelines.report.numbers import count, listed, number, p_phrase, p_value, span
 from prodromal.pipelines.report.page import Figure, Page, Table
-from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP
+from prodromal.pipelines.studies.results import SMALLEST_GROUP
 from prodromal.pipelines.studies.survival.report import plots
 from prodromal.pipelines.studies.survival.report.conclusion import LEVEL
 from prodromal.pipelines.studies.survival.report.evidence import Evidence, versus

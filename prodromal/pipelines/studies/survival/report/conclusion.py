@@ -2,9 +2,16 @@
 
 from typing import NamedTuple
 
-from prodromal.pipelines.report.numbers import Result, count, number, p_phrase, percent, with_ci
+from prodromal.pipelines.report.numbers import (
+    Result,
+    capitalised,
+    count,
+    number,
+    p_phrase,
+    percent,
+    with_ci,
+)
 from prodromal.pipelines.studies.results import Results
-from prodromal.pipelines.studies.survival.report.evidence import capitalised
 
 LEVEL = 0.05
 _ALREADY_KNOWN = (

@@ -9,6 +9,7 @@ from prodromal.pipelines.report import figures
 from prodromal.pipelines.report.figures import Forest
 from prodromal.pipelines.report.numbers import (
     Result,
+    capitalised,
     count,
     extent,
     interval,
@@ -18,7 +19,7 @@ from prodromal.pipelines.report.numbers import (
 )
 from prodromal.pipelines.report.page import Figure, Page, Table
 from prodromal.pipelines.studies.survival.cohort import OUTCOME_COLUMNS
-from prodromal.pipelines.studies.survival.report.evidence import Evidence, capitalised, versus
+from prodromal.pipelines.studies.survival.report.evidence import Evidence, versus
 from prodromal.pipelines.studies.survival.report.multiplicity import multiplicity
 from prodromal.pipelines.studies.survival.settings import sides
 from prodromal.pipelines.studies.survival.words import GAINS, METRICS

@@ -5,7 +5,7 @@ from functools import partial
 
 from prodromal.pipelines.report.numbers import Result, count, listed, number, p_phrase, p_value
 from prodromal.pipelines.report.page import Figure, Page, Table
-from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP
+from prodromal.pipelines.studies.results import SMALLEST_GROUP
 from prodromal.pipelines.studies.survival.report import trajectory
 from prodromal.pipelines.studies.survival.report.effects import (
     Effect,

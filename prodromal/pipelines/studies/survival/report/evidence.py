@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from prodromal.pipelines.report.numbers import Result, listed, number, with_ci
+from prodromal.pipelines.report.numbers import Result, capitalised, listed, number, with_ci
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
@@ -52,11 +52,7 @@ class Evidence:
 
         The gates are ADNI's, so elsewhere one that excludes nobody is not worth a mention.
         """
-        results = self.results
-        steps = [
-            (label, results[f"{key}.excluded"].estimate, results[f"{key}.remaining"].estimate)
-            for key, label in results.members("flow")
-        ]
+        steps = self.results.flow()
         return steps[:1] + [step for step in steps[1:] if step[1] or self.release.source == "adni"]
 
     @property
@@ -174,7 +170,3 @@ def over_other_splits(median: Result | None) -> str:
     if median is None:
         return ""
     return f" Over other splits into folds, its median was {number(median.estimate)}."
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -1,12 +1,12 @@
 """The report's methods, limits and reporting checklist, written from the study's settings."""
 
 from prodromal import __version__
-from prodromal.pipelines.report.numbers import count, listed
+from prodromal.pipelines.report.numbers import capitalised, count, listed
 from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.report.tripod import checklist
 from prodromal.pipelines.studies.provenance import data_sources
 from prodromal.pipelines.studies.survival.report import estimates, measured, risks, validation
-from prodromal.pipelines.studies.survival.report.evidence import Evidence, capitalised, versus
+from prodromal.pipelines.studies.survival.report.evidence import Evidence, versus
 
 
 def methods(page: Page, evidence: Evidence) -> None:

@@ -14,7 +14,7 @@ from prodromal.pipelines.report.numbers import (
     span,
 )
 from prodromal.pipelines.report.page import Figure, Page, Table
-from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP
+from prodromal.pipelines.studies.results import SMALLEST_GROUP
 from prodromal.pipelines.studies.survival.report.evidence import Evidence
 
 FOLLOW_UP = "Follow-up, years, median (IQR)"

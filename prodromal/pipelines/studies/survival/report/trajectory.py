@@ -24,8 +24,7 @@ from prodromal.pipelines.report.numbers import (
     p_value,
 )
 from prodromal.pipelines.report.page import Figure, Page, Table
-from prodromal.pipelines.studies.results import Results
-from prodromal.pipelines.studies.survival.cohort import SMALLEST_GROUP
+from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.pipelines.studies.survival.report.effects import effects, precise
 from prodromal.pipelines.studies.survival.report.evidence import Evidence
 

@@ -2,11 +2,11 @@
 
 import re
 
-from prodromal.pipelines.report.numbers import NOT_ESTIMATED, count, interval, with_ci
+from prodromal.pipelines.report.numbers import NOT_ESTIMATED, capitalised, count, interval, with_ci
 from prodromal.pipelines.report.page import Page, Table
 from prodromal.pipelines.studies.survival.report import risks
 from prodromal.pipelines.studies.survival.report.discrimination import INTERVAL_NOTE
-from prodromal.pipelines.studies.survival.report.evidence import Evidence, capitalised, versus
+from prodromal.pipelines.studies.survival.report.evidence import Evidence, versus
 from prodromal.pipelines.studies.survival.report.participants import SUMMARY_NOTE, summaries
 from prodromal.pipelines.studies.survival.settings import sides
 from prodromal.pipelines.studies.survival.words import METRICS, WITHOUT_INDICATORS
