@@ -26,13 +26,15 @@ class Tokens(nn.Module):
     learns. Slowing rare answers shrinks their effects, as a ridge penalty would.
     """
 
-    def __init__(self, vocabulary: Vocabulary, width: int, domain_embeddings: bool) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, width: int, domain_embeddings: bool, pace: float
+    ) -> None:
         super().__init__()
         variable, share = vocabulary.variable, vocabulary.share
         _, domains, sizes = np.unique(vocabulary.domains, return_inverse=True, return_counts=True)
         domain = domains[variable]
         # Pooling averages. With this gain, the weak signals of a long domain add up instead.
-        gain = 0.6 * np.sqrt(sizes)[domain]
+        gain = 0.6 * pace * np.sqrt(sizes)[domain]
         spread = (3 * np.bincount(variable, share * vocabulary.rank**2))[variable] ** 0.25
         commonness = (4 * share * (1 - share)) ** 0.25
         self.variable, self.state, self.domain = map(_fixed, (variable, vocabulary.state, domain))
@@ -82,7 +84,7 @@ class Pooling(nn.Module):
 
 
 class DomainBert(nn.Module):
-    """Predicts every score from BERT's output for CLS."""
+    """Predicts every score from BERT's output for CLS. `pace` speeds up the value embeddings."""
 
     def __init__(
         self,
@@ -91,6 +93,7 @@ class DomainBert(nn.Module):
         tokens: int,
         scores: int,
         domain_embeddings: bool,
+        pace: float = 1.0,
         dropout: float = 0.0,
     ) -> None:
         super().__init__()
@@ -99,7 +102,7 @@ class DomainBert(nn.Module):
         self.bert = _read_at_cls(BertModel(config, add_pooling_layer=False))
         self.pooling = Pooling(tokens, width, dropout)
         self.hidden, self.output = nn.Linear(width, hidden), nn.Linear(hidden, scores)
-        self.tokens = Tokens(vocabulary, width, domain_embeddings)
+        self.tokens = Tokens(vocabulary, width, domain_embeddings, pace)
         # The size of a word's embedding, to which summaries are scaled.
         self.unit = nn.Buffer(torch.ones(()))
 

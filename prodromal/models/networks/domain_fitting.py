@@ -24,6 +24,8 @@ from prodromal.stats.inputs import Floats, Integers
 
 # Batches shrink for a small sample, which would otherwise run out of patience in a few steps.
 FEWEST_STEPS = 16
+# A pretrained BERT needs a learning rate at which new embeddings would hardly leave zero.
+PRETRAINED_PACE = 100.0
 _SHAPE = (
     *("hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size"),
     *("hidden_act", "hidden_dropout_prob", "attention_probs_dropout_prob"),
@@ -55,6 +57,7 @@ def fit_network(
         "tokens": min(recipe.tokens, room),
         "scores": training.scores.shape[1],
         "domain_embeddings": recipe.domain_embeddings,
+        "pace": PRETRAINED_PACE if recipe.pretrained else 1.0,
     }
     entries, scores = _tensors(training)
     held_entries, held_scores = _tensors(validation)
