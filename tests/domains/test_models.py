@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import ttest_ind_from_stats
 from sklearn.linear_model import Ridge
 
 from prodromal.models import answer_baselines as baselines
 from prodromal.models.answers import BANDS, Answers, Sample, Vocabulary
-from prodromal.pipelines.studies.domains.judging import refit_sd
+from prodromal.pipelines.studies.domains.judging import refit_sd, welch_p
 from prodromal.pipelines.studies.domains.members import fit_member, predict_member
 
 NAN = np.nan
@@ -69,3 +70,11 @@ def test_the_spread_of_refits_worked_by_hand():
     # The folds' squared errors are 1 or 9, and 4 both times: a variance of 32, over 2 people.
     misses = np.array([[1.0, 2.0], [3.0, -2.0]])
     assert refit_sd(misses, np.array([0, 1])) == pytest.approx(32**0.5 / 2 / (2 * 4.5**0.5))
+
+
+def test_the_luck_of_a_few_refits_is_allowed_for_as_in_welchs_test():
+    # A sample so large that its variance is known, against one of five.
+    expected = ttest_ind_from_stats(3.0, 1e4, 10**8, 0.0, 10**0.5, 5, equal_var=False).pvalue
+    assert welch_p(3.0, sampling=1.0, luck=2.0, freedom=4) == pytest.approx(expected)
+    assert welch_p(1.959964, sampling=1.0, luck=0.0, freedom=4) == pytest.approx(0.05)
+    assert welch_p(0.0, sampling=0.0, luck=0.0, freedom=4) == 1

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import astuple
 
 import numpy as np
-from scipy.stats import norm, spearmanr
+from scipy.stats import spearmanr, t
 
 from prodromal.pipelines.studies.domains.crossing import ALL, Crossed
 from prodromal.pipelines.studies.domains.settings import DomainsStudy
@@ -49,7 +49,7 @@ def judge(results: Results, survey: Survey, study: DomainsStudy, crossed: Crosse
             results.add(f"refit_sd.{outcome}.{model}", refit_sd(misses, folds), n=people)
     # The loop ends on all scores together, which is what the tests are of.
     for model in study.learners:
-        _test_ablations(results, list(survey.domains), model, errors.rmse)
+        _test_ablations(results, study, list(survey.domains), model, errors.rmse)
     if crossed.attention is not None:
         _attention(results, survey, crossed.attention)
 
@@ -97,20 +97,30 @@ def refit_sd(misses: Floats, folds: Integers) -> float:
     return float(mse_sd and mse_sd / (2 * np.sqrt(np.mean(misses**2))))
 
 
-def _test_ablations(results: Results, domains: list[str], model: str, rmse: Paired) -> None:
-    """Two-sided p-values from standard errors, with Holm's adjustment across the domains.
+def welch_p(difference: float, sampling: float, luck: float, freedom: int) -> float:
+    """Two-sided, from two variances. `luck` has only `freedom` degrees of freedom behind it."""
+    if not (variance := sampling + luck):
+        return 1.0
+    degrees = freedom * (variance / luck) ** 2 if luck else np.inf
+    return float(2 * t.sf(abs(difference) / np.sqrt(variance), degrees))
 
-    Two fits differ by the luck of training too. Resampling cannot see that, and without it a
-    domain of pure noise is sometimes "missed".
+
+def _test_ablations(
+    results: Results, study: DomainsStudy, domains: list[str], model: str, rmse: Paired
+) -> None:
+    """Each ablation's p-value over all scores, with Holm's adjustment across the domains.
+
+    Two fits differ by the luck of training too. Resampling cannot see that, and would call a domain
+    of pure noise "missed" far too often.
     """
     luck = 2 * results[f"refit_sd.{POOLED}.{model}"].estimate ** 2
 
     def p_value(ablation: str, against: str) -> float:
         name = f"{ablation}.{model}"
         reference, extra = (f"{ALL}.{model}", luck) if against == ALL else (against, 0)
-        error = np.sqrt(np.var(rmse.draws[name] - rmse.draws[reference], ddof=1) + extra)
+        sampling = float(np.var(rmse.draws[name] - rmse.draws[reference], ddof=1))
         difference = rmse.estimates[name] - rmse.estimates[reference]
-        return float(2 * norm.sf(abs(difference) / error)) if error else 1.0
+        return welch_p(difference, sampling, extra, study.folds * (study.inner_folds - 1))
 
     for family, against in (
         ([f"alone.{domain}" for domain in domains], "mean"),

@@ -110,7 +110,7 @@ def _check_questions(asked: pl.DataFrame, catalogue: pl.DataFrame) -> None:
         )
     if absent:
         logger.warning(
-            "This warehouse lacks %s of the model's variables, which count as not asked: %s.",
+            "This warehouse lacks %s of the model's variables, which count as not asked: %s",
             f"{len(absent):,}",
             abridged(absent),
         )
@@ -137,7 +137,7 @@ def _explain(model: str, silent: Flags, unfamiliar: Flags, names: list[str]) -> 
         commonest = [f"{names[v]} ({counts[v]:,})" for v in np.argsort(-counts) if counts[v]]
         logger.warning(
             "%s respondents have answers or skips unlike any in training, so the model may not "
-            "apply to them. The column `unfamiliar` names each one's: %s.",
+            "apply to them. The column `unfamiliar` names each one's: %s",
             f"{unfamiliar.any(axis=1).sum():,}",
             abridged(commonest, 5),
         )

@@ -66,14 +66,18 @@ def _against_baselines(evidence: Evidence, model: str) -> Finding:
         "did worse than",
         "was not clearly different from",
     )
-    parts = []
+    parts, unclear = [], []
     for outcome, label in evidence.outcomes.items():
-        gain = evidence.value(f"gain.{outcome}.{model}")
+        found = results[f"gain.{outcome}.{model}"]
+        gain, (low, high) = found.estimate, found.limits
+        if low <= 0 <= high:
+            unclear.append(label)
         side = "below" if gain > 0 else "above"
         parts.append(f"{percent(abs(gain))} {side} that of {NOUNS[best[outcome]]} for {label}")
     return (
         f"Over all scores, {NOUNS[model]} {verdict} the best baseline, {NOUNS[best[POOLED]]}.",
-        f"Against each score's best baseline, its RMSE was {listed(parts)}.",
+        f"Against each score's best baseline, its RMSE was {listed(parts)}."
+        + (f" For {listed(unclear)}, the interval includes no difference." if unclear else ""),
     )
 
 
@@ -138,7 +142,7 @@ def _variants(evidence: Evidence) -> Iterator[Finding]:
         if found := evidence.results.get(key):
             p, verdict = evidence.value(f"{key}.p"), "lowered" if found.estimate < 0 else "raised"
             yield (
-                f"{change} {verdict if p < LEVEL else 'did not clearly change'} the error.",
+                f"{change} {verdict if p < LEVEL else 'did not clearly change'} the overall error.",
                 f"The RMSE of {NOUNS[evidence.lead]} changed by {with_ci(found)} SD; "
                 f"{p_phrase(p)}, allowing for the luck of training.",
             )

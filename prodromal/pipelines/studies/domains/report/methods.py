@@ -51,7 +51,7 @@ def methods(page: Page, evidence: Evidence) -> None:
         "RMSE.",
         "A domain is said to matter clearly when its two-sided p-value, from the bootstrap's "
         "standard error, is below 0.05 after Holm's adjustment for the number of domains. Against "
-        "all domains, that error also includes the variance between repeated fits.",
+        "all domains, that error also includes the variance between repeated fits (Welch's test).",
         "Attention is compared with the ablations by Spearman's correlation across domains."
         if "network" in study.models
         else "",

@@ -98,17 +98,18 @@ def by_domain(page: Page, evidence: Evidence, kind: str) -> None:
     note = "Lines are 95% intervals for the models as fitted, with no adjustment."
     figure = section.show(Figure(kind, caption, partial(plots.by_domain, evidence, kind), note))
     suffix, measure = ("", "RMSE") if kind == "alone" else ("-all", "Rise in the RMSE")
-
-    def row(label: str, before: str, after: str, p: str = "") -> list[str]:
-        cells = (evidence.cell(f"{before}{o}.{after}", o) for o in evidence.outcomes)
-        return [label, *cells, number(evidence.value(f"{before}{POOLED}.{after}")), p]
-
-    p_values = {d: p_value(evidence.value(f"{evidence.pooled_key(kind, d)}.p")) for d in ranked}
     rows = [
-        row(evidence.domains[d], f"{kind}.{d}.rmse.", lead + suffix, p_values[d]) for d in ranked
+        _row(
+            evidence,
+            evidence.domains[domain],
+            (f"{kind}.{domain}.rmse", lead + suffix),
+            evidence.value(f"{evidence.pooled_key(kind, domain)}.p"),
+        )
+        for domain in ranked
     ]
     if kind == "alone":
-        rows += [row("All domains", "all.rmse.", lead), row("The mean", "rmse.", "mean")]
+        rows.append(_row(evidence, "All domains", ("all.rmse", lead)))
+        rows.append(_row(evidence, "The mean", ("rmse", "mean")))
     caption = f"{measure} of {NOUNS[lead]} with each domain {words}."
     note = f"{_INTERVALS} The p-value is for all scores against {against}, with Holm's adjustment."
     header = ["Domain", *evidence.outcomes_and_pooled.values(), "p"]
@@ -127,6 +128,13 @@ def by_domain(page: Page, evidence: Evidence, kind: str) -> None:
             f"seed, moved its RMSE with a standard deviation of {luck}. The p-values allow for "
             "this luck of training, and the intervals do not."
         )
+
+
+def _row(evidence: Evidence, label: str, key: tuple[str, str], p: float | None = None) -> list[str]:
+    """Each score's result, then that of all scores. `key` is what goes before and after one."""
+    before, after = key
+    cells = (evidence.cell(f"{before}.{outcome}.{after}", outcome) for outcome in evidence.outcomes)
+    return [label, *cells, number(evidence.value(f"{before}.{POOLED}.{after}")), p_value(p)]
 
 
 def _every_model(evidence: Evidence, kind: str, words: str, outcome: str) -> Table:
@@ -148,21 +156,22 @@ def _every_model(evidence: Evidence, kind: str, words: str, outcome: str) -> Tab
 
 
 def variants(page: Page, evidence: Evidence) -> None:
-    outcomes, rows = evidence.outcomes_and_pooled, []
-    for ablation, label in (
-        ("with_cognition", "With the cognition questions"),
-        ("no_domain_embeddings", "Without domain embeddings"),
+    section = page.section("Results", "Cognition questions and domain embeddings")
+    for ablation, change in (
+        ("with_cognition", "adding the questions about cognition"),
+        ("no_domain_embeddings", "removing the domain embeddings"),
     ):
-        for model in evidence.study.learners[::-1]:
-            if f"{ablation}.rmse.{POOLED}.{model}" in evidence.results:
-                keys = {o: f"{ablation}.rmse.{o}.{model}-all" for o in outcomes}
-                rows.append([label, NAMES[model], *(evidence.cell(keys[o], o) for o in outcomes)])
-    if rows:
-        section = page.section("Results", "Cognition questions and domain embeddings")
-        caption = "Change in RMSE from the same model as usually fitted. Below zero is better."
-        header = ["Change", "Model", *outcomes.values()]
-        table = Table("variants", caption, header, rows, _INTERVALS, text_columns=2)
-        section.say(f"{section.show(table)} changes one thing at a time, with every domain kept.")
+        rows = [
+            _row(evidence, NAMES[model], (f"{ablation}.rmse", f"{model}-all"), p.estimate)
+            for model in evidence.study.learners[::-1]
+            if (p := evidence.results.get(f"{ablation}.rmse.{POOLED}.{model}-all.p"))
+        ]
+        if rows:
+            caption = f"Change in RMSE from {change}. Below zero is better."
+            header = ["Model", *evidence.outcomes_and_pooled.values(), "p"]
+            note = f"{_INTERVALS} The p-value is for all scores."
+            cited = section.show(Table(ablation, caption, header, rows, note))
+            section.say(f"{cited} gives the effect of {change}, with every domain kept.")
 
 
 def attention(page: Page, evidence: Evidence) -> None:
