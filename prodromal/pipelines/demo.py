@@ -46,6 +46,13 @@ SHOWINGS = (
         {},
         {},
     ),
+    Showing(
+        "survey-domains",
+        "mhas",
+        "Which sections of a survey predict cognitive scores?",
+        {"folds": 2, "inner_folds": 3},
+        {"models": ["missingness", "ridge", "boosting", "blend"]},
+    ),
 )
 
 

@@ -40,9 +40,8 @@ def _describe(results: Results, survey: Survey) -> None:
     results.add("cognition_questions", (~survey.predictors).sum())
     for (outcome, label), scores in zip(survey.outcomes.items(), survey.scores.T, strict=True):
         key, given = results.label("outcome", outcome, label), scores[~np.isnan(scores)]
-        summary = {"mean": given.mean(), "sd": given.std(ddof=1), "min": min(given)}
-        for name, value in (summary | {"max": max(given)}).items():
-            results.add(f"{key}.{name}", value, n=len(given))
+        results.add(f"{key}.mean", given.mean(), n=len(given))
+        results.add(f"{key}.sd", given.std(ddof=1), n=len(given))
     for domain, label in survey.domains.items():
         key = results.label("domain", domain, label)
         states = survey.answers.states[:, survey.in_domain(domain)]

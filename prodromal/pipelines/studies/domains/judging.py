@@ -1,7 +1,6 @@
 """Turns held-out predictions into errors and contrasts, all from resampling households."""
 
 from collections.abc import Mapping
-from dataclasses import astuple
 
 import numpy as np
 from scipy.stats import spearmanr, t
@@ -61,7 +60,7 @@ class _Scribe:
         self.results, self.outcome, self.errors, self.people = results, outcome, errors, people
 
     def add(self, key: str, estimate: Estimate) -> None:
-        self.results.add(key, *astuple(estimate), n=self.people)
+        self.results.add_estimate(key, estimate, n=self.people)
 
     def main(self, models: list[str]) -> None:
         outcome, errors, rmse = self.outcome, self.errors, self.errors.rmse

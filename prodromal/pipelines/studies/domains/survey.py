@@ -83,8 +83,7 @@ def read_survey(
 
 
 def respondents(connection: DuckDBPyConnection, release: Release) -> pl.DataFrame:
-    # A release from before there were surveys has no such table.
-    if "respondents" in connection.sql("show tables").pl()["name"]:
+    if "respondents" in release.relations:
         people: pl.DataFrame = connection.sql(
             "select participant_id, household_id from respondents "
             "order by length(participant_id), participant_id"

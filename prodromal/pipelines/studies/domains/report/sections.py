@@ -22,11 +22,11 @@ def respondents(page: Page, evidence: Evidence) -> None:
             label,
             outcome,
             count(evidence.results[f"outcome.{outcome}.mean"].n),
-            *(number(value(f"outcome.{outcome}.{key}"), 2) for key in ("mean", "sd", "min", "max")),
+            *(number(value(f"outcome.{outcome}.{key}"), 2) for key in ("mean", "sd")),
         ]
         for outcome, label in evidence.outcomes.items()
     ]
-    header = ["Score", "Variable", "Respondents", "Mean", "SD", "Lowest", "Highest"]
+    header = ["Score", "Variable", "Respondents", "Mean", "SD"]
     scores = section.show(Table("scores", "The scores predicted.", header, rows, text_columns=2))
     rows = [
         [
