@@ -4,7 +4,6 @@ This process imports nothing large, because a child's peak memory starts from it
 """
 
 import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -12,8 +11,24 @@ from pathlib import Path
 from benchmarks.harness import print_table, timed_process
 
 PARTICIPANTS, RESPONDENTS, SEED = 5160, 5000, 41
-# Beyond ADNI's size, only these are also timed in Python: the rest would double an hour's run.
+# Beyond ADNI's size, only these are also timed in Python: the rest would double a long run.
 QUICK = ("simulate", "ingest", "sql", "predict", "compare")
+# The network studies are cut to the same few fits at each scale, which shows how they grow.
+STUDIES = {
+    "ecog-dyad": ("adni", {}),
+    "cdrsb-forecast": (
+        "adni",
+        {
+            "seeds": 1,
+            "inner_folds": 2,
+            "networks.trials": 1,
+            "networks.epochs": 3,
+            "ablations": False,
+        },
+    ),
+    "adas-items": ("adni", {}),
+    "survey-domains": ("mhas", {"folds": 2, "inner_folds": 2, "ablations": []}),
+}
 IN_PYTHON = """
 import sys, time, prodromal
 function = getattr(prodromal, sys.argv[1])
@@ -21,13 +36,6 @@ started = time.perf_counter()
 eval(sys.argv[2])
 print(time.perf_counter() - started)
 """
-
-
-def shortened():
-    """The demo's settings for each study."""
-    code = "import json; from prodromal.pipelines.demo import SHOWINGS as s; "
-    code += "print(json.dumps({each.study: (each.source, each.shorter) for each in s}))"
-    return json.loads(subprocess.check_output([sys.executable, "-c", code]))
 
 
 def features(scale):
@@ -50,7 +58,7 @@ def features(scale):
     )
     yield "status", ["status", "-w", "adni-w"], None
     yield "diff, a release with itself", ["diff", "latest", "latest", "-w", "adni-w"], None
-    for study, (source, settings) in shortened().items():
+    for study, (source, settings) in STUDIES.items():
         changes = [f"--set={key}={json.dumps(value)}" for key, value in settings.items()]
         yield (
             f"run {study}{', shortened' * bool(settings)}",
@@ -89,7 +97,7 @@ def main():
         f"One run each, on {PARTICIPANTS:,} simulated ADNI participants or {RESPONDENTS:,} survey "
         "respondents times the scale. A command is a whole process; the Python call excludes the "
         "function's import. Peak memory is that of the command's largest process. Shortened "
-        "studies have the demo's settings.",
+        "studies have two folds and no ablations; the forecast has one split and three epochs.",
     )
 
 

@@ -39,6 +39,50 @@ def test_the_commands_and_the_cookbook_run(study, cli):
         assert study.rows(query), query
 
 
+# What makes each command of a page quick. A later --set outranks an earlier one.
+SHORTER = {
+    "simulate": ["--participants=900"],
+    "ecog-dyad": ["--set=audit.ecog.permutations=0", "--set=validation.repeats=0"],
+    "cdrsb-forecast": [
+        '--set=models=["linear", "ensemble"]',
+        "--set=seeds=1",
+        "--set=inner_folds=2",
+    ],
+    "adas-items": [
+        *("--set=next_visit=false", "--set=validation.folds=2"),
+        *("--set=validation.repeats=1", "--set=validation.half_samples=20"),
+    ],
+    "survey-domains": ["--set=models=ridge", "--set=ablations=[]", "--set=folds=2"],
+}
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual")
+    prodromal.simulate(folder / "download", participants=1500)
+    prodromal.ingest(folder / "download", warehouse=folder / "warehouse")
+    return folder / "warehouse"
+
+
+@pytest.mark.parametrize("page", ["studies", "forecast", "adas-items", "survey-domains"])
+def test_each_studys_commands_run(page, simulated, cli, monkeypatch, no_drawing):
+    monkeypatch.setenv("PRODROMAL_WAREHOUSE", str(simulated))
+    for line in "".join(blocks(f"{page}.md", "sh")).splitlines():
+        command, _, saved_as = line.partition(" > ")
+        _, *arguments = shlex.split(command)
+        arguments += SHORTER.get(arguments[arguments[0] == "run"], [])
+        code, out, err = cli(*arguments, *["--jobs=1"] * (arguments[0] in ("run", "reproduce")))
+        assert code == 0, f"{line}: {err}"
+        if saved_as:
+            Path(saved_as).write_text(out)
+
+
+def test_the_python_page_runs(cli, no_drawing):
+    (script,) = blocks("python.md", "python")
+    exec(script, names := {})
+    assert names["forecasts"].height > 100
+
+
 def test_the_data_dictionary_is_up_to_date():
     assert (ROOT / "docs" / "data-dictionary.md").read_text() == data_dictionary()
 

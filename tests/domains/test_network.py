@@ -65,7 +65,9 @@ def test_working_out_only_cls_gives_what_a_stock_bert_gives(scrambled):
 
 def test_someone_who_lacks_a_score_counts_towards_the_others():
     scores = torch.tensor([[1.0, np.nan], [3.0, 2.0]])
-    assert masked_loss(torch.zeros(2, 2), scores) == pytest.approx((1 + 9 + 4) / 3)
+    # Each score has one more error, of 1.
+    expected = (np.log((1 + 9 + 1) / 3) + np.log((4 + 1) / 2)) / 2
+    assert masked_loss(torch.zeros(2, 2), scores) == pytest.approx(expected)
 
 
 def test_a_network_that_learnt_nothing_predicts_exactly_the_mean(invent):

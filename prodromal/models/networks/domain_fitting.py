@@ -97,9 +97,14 @@ def fit_network(
 
 
 def masked_loss(predicted: Tensor, scores: Tensor) -> Tensor:
-    """Mean squared error over the scores that people have, so that lacking one costs no others."""
+    """The mean log of each score's squared error, over the people who have that score.
+
+    This is the Gaussian likelihood with a variance for each score, so the noise of one that is hard
+    to predict does not drown the others. One more error of 1 SD steadies a small batch.
+    """
     known = ~scores.isnan()
-    return ((predicted - scores.nan_to_num()) ** 2 * known).sum() / known.sum()
+    squares = ((predicted - scores.nan_to_num()) ** 2 * known).sum(0)
+    return ((squares + 1) / (known.sum(0) + 1)).log().mean()
 
 
 def predict_network(vocabulary: Vocabulary, model: dict[str, Any], entries: Integers) -> Floats:

@@ -36,11 +36,11 @@ class Network(Settings):
     layers: int | None = Field(default=None, ge=1, le=24)
     heads: int | None = Field(default=None, ge=1, le=32)
     tokens: int = Field(default=1, ge=1, le=510)
-    dropout: float = Field(default=0.3, ge=0, le=0.9)
+    dropout: float = Field(default=0.2, ge=0, le=0.9)
     epochs: int = Field(default=40, ge=1, le=1000)
     patience: int = Field(default=2, ge=1)
     batch_size: int = Field(default=128, ge=1, le=4096)
-    learning_rate: float = Field(default=5e-3, gt=0, le=1)
+    learning_rate: float = Field(default=3e-3, gt=0, le=1)
 
     @model_validator(mode="before")
     @classmethod
