@@ -21,8 +21,8 @@ from prodromal.schemas.contracts import ANY_NUMBER, Column
 _REASONS = {
     "refused": r"refus(e|ed|es|al)( to answer)?|rf|nr|declined?( to answer)?|no (answer|response)"
     r"|prefers? not to (say|answer)|no (respond(e|io)|contest[ao]|quiso \w+)|(sin|no) respuesta"
-    r"|(se )?rehus[ao]",
-    "dont_know": r"(do|does|did) ?(not|nt) (know|remember)|dk|ns|not sure|unknown"
+    r"|(se )?rehus[ao]|(do|does|did) ?(not|nt) (answer|respond)|se nego( a \w+)?",
+    "dont_know": r"(do|does|did) ?(not|nt) (know|remember)|dk|ns|not (sure|known)|unknown"
     r"|no (sabe|recuerda)",
     "not_asked": r"not (asked|applicable)|inapplicable|inap|skip(ped)?|no aplica",
     "missing": r"missing|not ascertained|no especificado",
@@ -36,7 +36,7 @@ class Doubt(Enum):
     """Which numbers that look like codes, and that nothing explains, are bad values."""
 
     NONE = auto()
-    # 99 or 888, but not 8 or 9: in a file that labels its codes, those are counts.
+    # 99, 888, or 8 with 9. In a file that labels its codes, a lone 8 or 9 is a count.
     WIDE = auto()
     ALL = auto()
 
@@ -79,6 +79,7 @@ def code_text(code: object) -> str:
 def _plain(label: str) -> str:
     """A label without its leading code, capitals, accents and apostrophes."""
     plain = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode().lower()
+    plain = re.sub(r"\bn/([rs])\b", r"n\1", plain)
     return re.sub(r"^(\.[a-z]\s*[:=]|[-\d\s.:=()]*)|['`]|[.\s]+$", "", plain)
 
 
@@ -86,7 +87,7 @@ def reason_for(label: str) -> str | None:
     """Why there is no answer, if that is all that a label such as "8. Refused" or "DK/RF" says."""
     reasons = [
         next((why for why, words in _REASONS.items() if re.fullmatch(words, part.strip())), None)
-        for part in re.split(r"[/,;:=]| or | o ", _plain(label))
+        for part in re.split(r"[/,;:=(]| or | o ", _plain(label).removesuffix(")"))
     ]
     return reasons[0] if all(reasons) else None
 
@@ -119,17 +120,24 @@ def _stray_codes(values: Sequence[float], doubt: Doubt) -> list[float]:
         top, rest = values[-count:], values[:-count]
         if rest and all(map(_is_code_shaped, top)):
             # 8 with 9, or 88 with 99.
-            is_family = doubt is Doubt.ALL and count > 1 and top[-1] < 1.5 * top[0]
+            is_family = (
+                count > 1 and top[-1] < 1.5 * top[0] and (doubt is Doubt.ALL or top[-1] < 10)
+            )
             if top[0] > (1.25 if is_family else 2) * max(rest[-1], 1):
                 strays = [*strays, *top]
                 break
-    return [value for value in strays if doubt is Doubt.ALL or abs(value) > 9]
+    is_doubted = doubt is Doubt.ALL or {8, 9} <= {*strays}
+    return [value for value in strays if is_doubted or abs(value) > 9]
 
 
-def _no_quantity(code: float, label: str, low: float, high: float) -> str | None:
+def _no_quantity(code: float, labels: Mapping[float, str], low: float, high: float) -> str | None:
     """Why a labelled code is no value of a numeric column whose others run from low to high."""
-    if why := _mentions_reason(label):
+    label = labels[code]
+    # 0 for "none, no sabe leer" is a number of years, whatever its words.
+    if (code < 0 or code > high or _is_code_shaped(code)) and (why := _mentions_reason(label)):
         return why
+    if code in (8, 9) and {8, 9} <= labels.keys() and 7 not in labels and high < 7:
+        return "off_scale"
     # 95 for "95 or more" is on the scale, and 666 for "less than 1 year" is not.
     or_more = rf"(?i)\b{code_text(code)}( ?\+| .*\b(more|over|older|m[aá]s)\b)"
     is_above = code > max(high, 10) and _is_code_shaped(code) and not re.search(or_more, label)
@@ -244,7 +252,7 @@ def read_question(
     if kind == "numeric":
         plain = answers - categories - {*strays} or {0.0}
         low, high = known.range or (min(plain), max(plain))
-        reasons = {code: _no_quantity(code, labels[code], low, high) for code in categories}
+        reasons = {code: _no_quantity(code, labels, low, high) for code in categories}
         missing |= {code: why for code, why in reasons.items() if why}
     return Question(
         column=_column(

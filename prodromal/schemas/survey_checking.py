@@ -81,11 +81,10 @@ def _questions(
     }
     has_labels = any(said.labels for of_column in accounts.values() for said in of_column)
     doubt = Doubt.WIDE if has_labels else Doubt.ALL
+    by_role = {"design": Doubt.NONE, "test": Doubt.ALL}
     roles = {header: survey.placing(survey.parts[name], header).role for header in accounts}
     return [
-        read_question(
-            header, text[header], said, Doubt.NONE if roles[header] == "design" else doubt
-        )
+        read_question(header, text[header], said, by_role.get(roles[header], doubt))
         for header, said in accounts.items()
     ]
 

@@ -144,6 +144,11 @@ class Survey(_Part):
         for name, table in self.tables.items():
             if not {*table.cycles} <= {*self.cycles}:
                 raise ValueError(f"the cycles of {name} must be among the survey's.")
+            if table.key and not self.household:
+                raise ValueError(
+                    f"the rows of {name} are households, so household must name the columns that "
+                    "identify one. A study would otherwise split them."
+                )
             if table.domain and table.domain not in self.domains:
                 hint = near_matches(table.domain, self.domains)
                 raise ValueError(f"the domain {table.domain} of {name} is not in domains.{hint}")

@@ -138,3 +138,11 @@ def test_nothing_about_a_test_household_reaches_the_models_that_predict_its_fold
     for model, predicted in before.main.items():
         assert_array_equal(after.main[model][watched], predicted[watched], err_msg=model)
         assert not np.allclose(after.main[model][~fold], predicted[~fold])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_on_a_short_survey_it_trains_past_its_opening_plateau(invent, seed):
+    (given, scores), held = invent(400, seed), np.arange(400) < 200
+    member = fit_member("network", given, scores, held, network_recipe(Network(), 3), seed)
+    errors = predict_member("network", member, given.rows(held))[:, 0] - scores[held, 0]
+    assert errors.std() < 0.7 * scores[held, 0].std()

@@ -11,8 +11,11 @@ import prodromal
 from prodromal.errors import InputError
 from prodromal.pipelines.simulate.mhas import DOMAIN_EFFECTS
 from prodromal.pipelines.studies import study_file
-from prodromal.pipelines.studies.domains.settings import Network
+from prodromal.pipelines.studies.domains.report.evidence import Evidence
+from prodromal.pipelines.studies.domains.report.findings import cautions
+from prodromal.pipelines.studies.domains.settings import DomainsStudy, Network
 from prodromal.pipelines.studies.folder import read_models
+from prodromal.pipelines.studies.results import Results
 
 PLANTED = {domain for domain, effect in DOMAIN_EFFECTS.items() if effect}
 NOISE = {"housing", "health"}
@@ -181,3 +184,14 @@ def test_the_templates_commented_values_are_the_defaults(tmp_path):
     assert {"folds", "models"} < study.model_fields_set
     assert study.network.model_dump() == Network().model_dump()
     assert study.model_dump() == type(study)(kind="domains", title=study.title).model_dump()
+
+
+def test_a_network_that_fell_behind_does_not_lead_the_findings():
+    study = DomainsStudy(kind="domains", title="", models=["ridge", "network"])
+    for error, lead in ((0.54, "network"), (0.56, "ridge")):
+        results = Results()
+        results.add("all.rmse.all_scores.ridge", 0.5)
+        results.add("all.rmse.all_scores.network", error)
+        evidence = Evidence(study, results)
+        assert evidence.lead == lead
+        assert ("fell well behind" in " ".join(cautions(evidence))) == (lead == "ridge")

@@ -23,6 +23,8 @@ def bad_values(cells, doubt, **said):
     ("label", "reason"),
     [
         *((label, "refused") for label in ("Refused", "8.RF", ".r:Refuse", "No responde", "Se rehusó")),
+        *((label, "refused") for label in ("N/R", "No responde (NR)", "Doesn't answer", "Se negó a contestar")),
+        *((label, "dont_know") for label in ("N/S", "No sabe (NS)", "Not known")),
         *((label, "dont_know") for label in ("DON’T KNOW", "9. DK", "No sabe", "Don't know/not sure", "DK/RF")),
         ("(-1) Not applicable", "not_asked"),
         *((label, None) for label in ("No", "Skin (don't know what kind)", "Doesn't do", "No expenses", "8", "")),
@@ -43,6 +45,8 @@ def test_a_label_gives_the_reason(label, reason):
         ([20, 60, 80, 88], {88: "Never worked"}, "numeric", {88: "off_scale"}),
         ([2, 30, 95], {95: "95 cigarettes or more"}, "numeric", {}),
         ([3, 10, 50, 9], {9: "Doesn't know the amount"}, "numeric", {9: "dont_know"}),
+        ([0, 3, 6, 12], {0: "Ninguno, no sabe leer ni escribir"}, "numeric", {}),
+        ([0, 1, 2, 3, 4, 8, 9], {8: "Keine Angabe", 9: "Weiß nicht"}, "numeric", {8: "off_scale", 9: "off_scale"}),
         ([-1, 3, 10], {-1: "Outside the sample"}, "numeric", {-1: "off_scale"}),
     ],
 )  # fmt: skip
@@ -54,8 +58,9 @@ def test_value_labels_give_the_kind_and_the_codes(cells, labels, kind, missing):
 @pytest.mark.parametrize(
     ("cells", "where_nothing_is_labelled", "where_others_are"),
     [
-        ([1, 2, 8, 9], [8, 9], []),
-        ([1, 2, 3, 4, 5, 8, 9], [8, 9], []),
+        ([1, 2, 8, 9], [8, 9], [8, 9]),
+        ([1, 2, 9], [9], []),
+        ([1, 2, 3, 4, 5, 8, 9], [8, 9], [8, 9]),
         (list(range(10)), [], []),
         ([60, 75, 88, 99], [], []),
         ([0, 8, 9, 19, 88, 99], [88, 99], [88, 99]),

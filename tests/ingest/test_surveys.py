@@ -12,6 +12,7 @@ from prodromal.errors import InputError
 from prodromal.pipelines.ingest import rebuild
 from prodromal.pipelines.status import status
 from prodromal.pipelines.warehouse import Warehouse
+from prodromal.schemas.surveys import read_survey
 from tests.downloads import cells, write_table
 from tests.test_manual import blocks
 
@@ -335,3 +336,24 @@ def test_a_mistake_in_the_description_is_named(study, old, new, message):
     with pytest.raises(InputError) as error:
         study.ingest(study.folder, source=study.folder)
     assert message in str(error.value)
+
+
+def test_a_household_file_of_an_earlier_wave_is_refused(study):
+    earlier = "CUNICAH | SUBHOG_18 | J1_18\n1 | 0 | 3\n2 | 0 | 4"
+    folder = mhas(study.folder / "mhas", households=earlier)
+    assert "has SUBHOG_21, so it is of a later wave" in study.refusal(folder, source="mhas")
+
+
+def test_a_name_that_two_tests_share_stands_for_neither(study):
+    folder = mhas(study.folder / "mhas")
+    save(folder / "informant.dta", "UNHHID | NP | MMSE\n1 | 10 | 3")
+    study.ingest(folder, source="mhas")
+    assert answers(study, "mmse") == {}
+    assert answers(study, "informant_mmse") == {"1-10": "3"}
+    assert answers(study, "mex_cog_mmse") == {"1-10": "9", "2-20": "28"}
+
+
+def test_a_table_of_households_needs_the_household(study):
+    (described,) = blocks("surveys.md", "yaml")
+    with pytest.raises(InputError, match="household must name the columns"):
+        read_survey(described.replace("household: home\n", ""), "survey.yaml")

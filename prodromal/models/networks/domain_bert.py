@@ -17,6 +17,8 @@ from prodromal.models.networks.dropout import keep_mask
 
 # The rows of BERT's word embeddings. No other word is ever used.
 CLS, SEPARATOR = 0, 1
+# In variables.
+LONG_SURVEY = 400
 
 
 class Tokens(nn.Module):
@@ -34,7 +36,8 @@ class Tokens(nn.Module):
         _, domains, sizes = np.unique(vocabulary.domains, return_inverse=True, return_counts=True)
         domain = domains[variable]
         # Pooling averages. With this gain, the weak signals of a long domain add up instead.
-        gain = 0.6 * pace * np.sqrt(sizes)[domain]
+        # A short survey gets more still, or its few answers would go unheard for many epochs.
+        gain = 0.6 * pace * np.sqrt(sizes)[domain] * max(LONG_SURVEY / len(domains), 1) ** 0.4
         spread = (3 * np.bincount(variable, share * vocabulary.rank**2))[variable] ** 0.25
         commonness = (4 * share * (1 - share)) ** 0.25
         self.variable, self.state, self.domain = map(_fixed, (variable, vocabulary.state, domain))

@@ -24,6 +24,8 @@ from prodromal.stats.inputs import Floats, Integers
 
 # Batches shrink for a small sample, which would otherwise run out of patience in a few steps.
 FEWEST_STEPS = 16
+# The answers can take this long to reach CLS. Until then, validation loss wanders at random.
+PLATEAU_STEPS = 200
 # A pretrained BERT needs a learning rate at which new embeddings would hardly leave zero.
 PRETRAINED_PACE = 100.0
 _SHAPE = (
@@ -86,6 +88,7 @@ def fit_network(
         weight_decay=0.05,
         averaging=max(1, 3 * steps // 4),
         warm_up=steps // 3,
+        least_epochs=-(-PLATEAU_STEPS // steps),
     )
     trained = train(build, batches, loss, validate, schedule, seed)
     weights = weights_of(trained.network)

@@ -22,7 +22,8 @@ Batch = TypeVar("Batch")
 
 @dataclass(frozen=True)
 class Schedule:
-    """Training stops after `epochs`, or `patience` epochs with no better validation loss.
+    """Training stops after `epochs`, or `patience` epochs with no better validation loss, but
+    not before `least_epochs`: some networks start on a plateau.
 
     With `averaging`, the weights that are validated and kept are an exponential average that
     remembers about that many steps. The learning rate rises linearly over `warm_up` steps.
@@ -35,6 +36,7 @@ class Schedule:
     max_gradient_norm: float = 1.0
     averaging: int = 0
     warm_up: int = 0
+    least_epochs: int = 0
 
 
 class Trained(NamedTuple, Generic[Network]):
@@ -105,7 +107,7 @@ def train(
             best_epoch = np.nanargmin(losses)
             if best_epoch == epoch:
                 best = copy.deepcopy(kept.state_dict())
-            elif epoch - best_epoch >= schedule.patience:
+            elif epoch - best_epoch >= schedule.patience and epoch >= schedule.least_epochs:
                 break
         kept.load_state_dict(best)
         kept.zero_grad()

@@ -31,6 +31,13 @@ def member_keys(survey: Survey, tables: Mapping[str, Loaded]) -> pl.DataFrame:
                 f"{people.file.name} does not have. Use the files of one wave."
             )
             raise IngestRefusedError([problem])
+        theirs = row_keys(survey, parts[name], people.header)
+        if later := [header for key, header in theirs.items() if key not in keys]:
+            problem = (
+                f"{people.file.name} has {' and '.join(later)}, so it is of a later wave than "
+                f"{tables[name].file.name}. Use the files of one wave."
+            )
+            raise IngestRefusedError([problem])
         row_key = pl.concat_str(list(keys), separator="-").alias("row_key")
         found.append(
             people.rows.select(pl.lit(name).alias("source_table"), "participant_id", row_key)

@@ -11,6 +11,7 @@ The SQL can read these temporary relations:
     survey_traits    the variables that give sex and education
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -36,12 +37,20 @@ def _questions(tables: Tables) -> list[tuple[str, Question]]:
 
 
 def _columns(survey: Survey, tables: Tables) -> pl.DataFrame:
-    """A name that an earlier table has taken is given its own table's name in front."""
+    """A name that an earlier table has taken is given its own table's name in front.
+
+    So is one that two tables of tests share, in both: the plain name would pass for either score.
+    """
     owners: dict[str, str] = {}
+    parts = ((survey.parts[name], question) for name, question in _questions(tables))
+    tests = {(part.table_name, q.column.name) for part, q in parts if part.table.tests}
+    shared = Counter(variable for _, variable in tests)
     rows = []
     for column_id, (name, question) in enumerate(_questions(tables)):
         part, variable = survey.parts[name], question.column.name
         placing = survey.placing(part, variable)
+        if part.table.tests and shared[variable] > 1:
+            variable = f"{part.table_name}_{variable}"
         while owners.setdefault(variable, part.table_name) != part.table_name:
             variable = f"{part.table_name}_{variable}"
         rows.append((column_id, name, variable, question.label, question.kind, *placing))

@@ -65,7 +65,11 @@ def read_survey(
     for variable in named.filter(usable).filter(kind="categorical")["variable"]:
         results.label("coded", variable, label[variable])
 
-    candidates = _candidates(connection, catalogue, people, list(label), study.exclude)
+    # A score that was renamed for its table has a namesake, which may be a copy of it.
+    namesakes = [
+        v.removeprefix(f"{table}_") for v, table in named.select("variable", "domain").rows()
+    ]
+    candidates = _candidates(connection, catalogue, people, [*label, *namesakes], study.exclude)
     found = connection.sql("select distinct missing from answers where missing is not null")
     reasons = sorted(reason for (reason,) in found.fetchall())
     return Survey(

@@ -25,6 +25,8 @@ NOUNS = {
 }
 ALL_SCORES = "All scores (SD units)"
 LEVEL = 0.05
+# A model that errs this many times as much as the best says little about what a domain holds.
+BEHIND = 1.1
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,9 @@ class Evidence:
 
     @property
     def lead(self) -> str:
-        """The model whose ablations the report leads with: the network, if there is one."""
-        return self.study.learners[-1]
+        """The model whose ablations the report leads with: the network, unless it fell behind."""
+        errors = {name: self.value(f"all.rmse.{POOLED}.{name}") for name in self.study.learners}
+        return [name for name in errors if errors[name] <= BEHIND * min(errors.values())][-1]
 
     def cell(self, key: str, outcome: str) -> str:
         """An estimate and its interval, to a precision that suits the score's scale."""

@@ -26,6 +26,12 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
 
 
 def cautions(evidence: Evidence) -> Iterator[str]:
+    if "network" in evidence.study.models and evidence.lead != "network":
+        yield (
+            f"The network fell well behind {NOUNS[evidence.lead]}, so the findings on domains "
+            "follow that model, and the network's attention may mean little. More "
+            "network.patience may help."
+        )
     if coded := list(evidence.labels("coded").values()):
         yield (
             f"The survey records {listed(coded)} as categories, and this study took their codes "
@@ -102,7 +108,7 @@ def _without(evidence: Evidence) -> Finding:
     if not missed:
         return (
             "No single domain was clearly missed when it was left out.",
-            f"This is for {noun}. Domains that carry the same information cover for each other.",
+            f"This is for {noun}. Domains with the same information can cover for each other.",
         )
     rise = evidence.results[evidence.pooled_key("without", missed[0])]
     return (
@@ -134,16 +140,16 @@ def _missingness(evidence: Evidence) -> Finding:
 
 
 def _variants(evidence: Evidence) -> Iterator[Finding]:
-    for ablation, change in (
-        ("with_cognition", "Adding the questions about cognition"),
-        ("no_domain_embeddings", "Removing the domain embeddings"),
+    for ablation, change, model in (
+        ("with_cognition", "Adding the questions about cognition", evidence.lead),
+        ("no_domain_embeddings", "Removing the domain embeddings", "network"),
     ):
-        key = f"{ablation}.rmse.{POOLED}.{evidence.lead}-all"
+        key = f"{ablation}.rmse.{POOLED}.{model}-all"
         if found := evidence.results.get(key):
             p, verdict = evidence.value(f"{key}.p"), "lowered" if found.estimate < 0 else "raised"
             yield (
                 f"{change} {verdict if p < LEVEL else 'did not clearly change'} the overall error.",
-                f"The RMSE of {NOUNS[evidence.lead]} changed by {with_ci(found)} SD; "
+                f"The RMSE of {NOUNS[model]} changed by {with_ci(found)} SD; "
                 f"{p_phrase(p)}, allowing for the luck of training.",
             )
 
