@@ -22,7 +22,7 @@ def compare(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Show how the cohort, the settings and the estimates differ between two runs."""
+    """Show how two runs differ. Covers the cohort, the settings and the estimates."""
     from prodromal.pipelines.studies.comparison import compare
 
     found = compare(run_a, run_b)

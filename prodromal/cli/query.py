@@ -100,7 +100,7 @@ def sql(
 def status(
     as_json: JsonOption = False, release: ReleaseOption = None, warehouse: WarehouseOption = None
 ) -> None:
-    """Show the tables, views and studies available, and what is missing."""
+    """Show the tables, views and studies available. Says what is missing, and why."""
     from prodromal.pipelines.status import status
     from prodromal.pipelines.warehouse import Warehouse
 

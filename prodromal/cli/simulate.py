@@ -51,7 +51,7 @@ def demo(
         typer.Option("--warehouse", "-w", metavar="DIR", help="Default: `warehouse` in DIR."),
     ] = None,
 ) -> None:
-    """Simulate a download, ingest it, run the studies and print the reports' paths."""
+    """Run the four studies on simulated data. Prints the reports' paths."""
     from prodromal.pipelines.demo import demo
 
     for report in demo(directory, warehouse):

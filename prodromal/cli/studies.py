@@ -136,7 +136,7 @@ def predict(
         ),
     ] = False,
 ) -> None:
-    """Score participants with a finished run's model, and print the file's path.
+    """Score participants with a finished run's model. Prints the file's path.
 
     A survival run gives absolute risks, a forecast run each participant's next change, and a
     domains run each respondent's scores.

@@ -95,7 +95,8 @@ def respondents(connection: DuckDBPyConnection, release: Release) -> pl.DataFram
         if people.height:
             return people
     raise InputError(
-        f"This warehouse holds {release.origin}, and a domains study needs a survey. Ingest one "
+        f"This warehouse's source is {release.source}, and a domains study needs a survey. Name a "
+        "survey's warehouse with -w, or ingest one "
         "into another warehouse: prodromal ingest DOWNLOAD --source mhas (or nhanes) -w survey"
     )
 

@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from prodromal.models.forecast.names import MODELS
 from prodromal.models.forecast.tabular import encode, learn_coding
 from prodromal.models.splits import hashed_folds
 from prodromal.pipelines.studies.forecast.cohort import Cohort
@@ -120,6 +121,6 @@ def enrichment(results: Results, held_out: HeldOut, models: list[str]) -> None:
             chosen = eligible & (speed >= np.quantile(speed[eligible], 1 - share))
             record(
                 f"{model}_{100 * share:g}",
-                f"Fastest by {model}, aiming at {100 * share:g}%",
+                f"{MODELS[model]}: the fastest {100 * share:g}%, with ties",
                 chosen,
             )

@@ -27,7 +27,7 @@ def flow(
     at_stage = [(f"No assessment at a diagnosis of {study.anchor_diagnosis}", people.n_unique())]
     return [
         ("In the warehouse", everyone),
-        (f"No assessment of {study.target}", assessed),
+        (f"No assessment of {study.labels.get(study.target, study.target)}", assessed),
         *(at_stage if study.anchor_diagnosis != "any" else []),
         ("No outcome after any anchor", followed),
     ]

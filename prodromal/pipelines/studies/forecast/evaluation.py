@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from prodromal.models.forecast.names import ABLATIONS, MODELS, SIMPLE
+from prodromal.models.forecast.names import MODELS, SIMPLE
 from prodromal.pipelines.studies.forecast.cohort import Cohort
 from prodromal.pipelines.studies.forecast.settings import ForecastStudy
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
@@ -92,10 +92,8 @@ def accuracy(results: Results, held_out: HeldOut) -> str | None:
     if baseline:
         results.label("baseline", baseline, MODELS[baseline])
     pairs = [(model, reference) for reference in simple for model in held_out.by_model]
-    rivals = [name for name in ("grud", "strats", *ABLATIONS) if name in held_out.by_model]
-    pairs += [
-        ("gap_transformer", rival) for rival in rivals if "gap_transformer" in held_out.by_model
-    ]
+    if "gap_transformer" in held_out.by_model:
+        pairs += [("gap_transformer", rival) for rival in held_out.by_model if rival not in simple]
     for model, reference in (pair for pair in pairs if pair[0] != pair[1]):
         contrast = f"{model}-{reference}"
         for measure in ("mse", "mae", "r"):

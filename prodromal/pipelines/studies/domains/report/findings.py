@@ -172,5 +172,6 @@ def _attention(evidence: Evidence) -> Iterator[Finding]:
     parts = [f"{number(found[k].estimate, 2)} with {words[k]} ({p_phrase(p[k])})" for k in found]
     yield (
         f"The network's attention {verdict}.",
-        f"Across domains, its rank correlation was {listed(parts)}.",
+        f"Across domains, its rank correlation was {listed(parts)}. The order of domains that add "
+        "nothing is chance, and counts in these figures.",
     )

@@ -72,8 +72,8 @@ def _network(study: DomainsStudy) -> list[str]:
         f"and domain. Cross-attention pooled each domain into summary tokens "
         f"({network.tokens} for each). With CLS, and a separator after each domain, these were the "
         f"input of {bert}.",
-        "A perceptron on CLS predicted all the standardised scores, with a squared-error loss over "
-        "those that each respondent had.",
+        "A perceptron on CLS predicted all the standardised scores, learning from those that each "
+        "respondent had. Its loss was the mean log of the scores' squared errors.",
         f"Training used AdamW at a rate of {network.learning_rate:g}, hid "
         f"{percent(network.dropout, 0)} of the variables at random, and kept a running average of "
         f"the weights. It stopped after {network.epochs} epochs, or {network.patience} with no "
@@ -115,7 +115,7 @@ def tripod(page: Page, evidence: Evidence) -> None:
         "12b": "Methods, Scores and predictors.",
         "12c": "Methods, from Scores and predictors to Validation.",
         "12e": "Methods, Intervals.",
-        "12g": "`prodromal predict` applies the saved models.",
+        "12g": "The predict command applies the saved models.",
         "15": "A predicted value of each score.",
         "20a": f"{count(value('participants'))} of {count(value('respondents'))} had a score.",
         "21": f"{page.cite('scores')}.",

@@ -10,8 +10,8 @@ from prodromal.pipelines.studies.domains.report.evidence import NAMES, NOUNS, Ev
 
 _INTERVALS = "Brackets hold 95% intervals, from resampling households."
 _SINGLE = (
-    "Each ablation is one fit in each fold, so its row for all domains differs a little from the "
-    "main comparison, which averages several."
+    "Each ablation is one fit in each fold, as is its reference with all domains. That errs more "
+    "than the main comparison, which averages several fits."
 )
 
 

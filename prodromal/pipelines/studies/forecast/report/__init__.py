@@ -54,6 +54,10 @@ def _findings(page: Page, evidence: Evidence) -> None:
         weaker = as_percent(results.get(f"gain.{baseline}-lmm"), "95% CI ")
         text = f"That is the paper's comparison, but {noun(baseline or '')} alone gained {weaker}."
         page.findings.append((lead[0], f"{lead[1]} {text}"))
+    if len(single := [name for name in evidence.models if name != "ensemble"]) > 1:
+        best = min(single, key=lambda name: value(f"mse.{name}"))
+        error = f"Its mean squared error was {evidence.shown(f'mse.{best}', 2)}."
+        page.findings.append((f"Of the single models, {noun(best)} erred least.", error))
     if published := results.get("published.gain.gap_transformer-lmm"):
         text = f"the transformer's mean squared error was {percent(published.estimate)} below the"
         page.findings.append(("As published for CDR-SB,", f"{text} mixed model's."))
@@ -150,5 +154,5 @@ def _cautions(page: Page, evidence: Evidence) -> None:
     ]
     if hurried:
         page.cautions.append(
-            f"{listed(hurried)} used nearly all of networks.epochs, and may improve with more."
+            f"{listed(hurried)} used nearly every epoch allowed, and may improve with more."
         )

@@ -8,6 +8,7 @@ from prodromal.pipelines.studies import provenance
 from prodromal.pipelines.studies.forecast.report.evidence import Evidence, noun
 from prodromal.pipelines.studies.forecast.settings import TRAITS
 
+_TRAITS = {"age": "age", "female": "sex", "education": "education", "apoe4": "APOE genotype"}
 _OUTCOMES = {
     "nearest": "the assessment nearest {horizon} later, from day {first} to day {last}",
     "window_mean": "the mean of the assessments from day {first} to day {last}",
@@ -82,7 +83,8 @@ def _predictors(evidence: Evidence) -> str:
     used = [
         n for n in evidence.names("characteristic") if n not in evidence.names("never_measured")
     ]
-    variables, traits = [n for n in used if n not in TRAITS], [n for n in used if n in TRAITS]
+    variables = [evidence.label(name).partition(",")[0] for name in used if name not in TRAITS]
+    traits = [_TRAITS[name] for name in used if name in TRAITS]
     return (
         f"A history held every value of {listed(variables)} dated on or before the anchor, and "
         "nothing later." + f" The models also had {listed(traits)}." * bool(traits)
@@ -127,7 +129,7 @@ def _networks(evidence: Evidence) -> str:
     }
     budget = study.networks
     return " ".join(text for name, text in sentences.items() if name in fitted) + bool(fitted) * (
-        f" Each network tried the same {budget.trials} setting{'s' * (budget.trials > 1)} for up "
+        f" All networks tried the same settings ({budget.trials} in all) for up "
         f"to {budget.epochs} epochs, and stopped early on validation participants."
     )
 

@@ -71,7 +71,7 @@ def _by_model(evidence: Evidence) -> tuple[Canvas, dict[str, Axes]]:
         axes.set(title=title, ylim=(len(models) - 0.5, -0.5))
         axes.set_yticks(range(len(models)), [MODELS[m] if not position else "" for m in models])
         axes.tick_params(axis="y", length=0)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.xaxis.set_major_locator(MaxNLocator(4, prune="upper"))
     return figure, panels
 
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from prodromal.models.forecast.names import ABLATIONS, MODELS
+from prodromal.models.forecast.names import MODELS
 from prodromal.pipelines.report import figures
 from prodromal.pipelines.report.numbers import NOT_ESTIMATED, count, interval, number, percent, span
 from prodromal.pipelines.report.page import Figure, Page, Table
@@ -17,6 +17,10 @@ from prodromal.pipelines.studies.results import SMALLEST_GROUP
 
 GAIN = "A gain is the share of the other model's mean squared error (MSE) that is removed."
 LIMITS = "Brackets hold 95% intervals that resample participants."
+FIRST = (
+    "A first anchor is often a screening visit, which comes before the baseline tests and scans. "
+    "Those are not known at it."
+)
 
 
 def participants(page: Page, evidence: Evidence) -> None:
@@ -37,7 +41,7 @@ def participants(page: Page, evidence: Evidence) -> None:
     section = page.section("Results", "Participants")
     caption = "The latest values known at each participant's first anchor with an outcome."
     table = section.show(
-        Table("characteristics", caption, ["Characteristic", "N", "Mean (SD)"], rows)
+        Table("characteristics", caption, ["Characteristic", "N", "Mean (SD)"], rows, FIRST)
     )
     figure = section.show(
         Figure(
@@ -162,10 +166,7 @@ def transformer(page: Page, evidence: Evidence) -> None:
     if "gap_transformer" not in evidence.models:
         return
     results, section = evidence.results, page.section("Results", "The gap-aware transformer")
-    rivals = [
-        *_references(evidence),
-        *(m for m in ("grud", "strats", *ABLATIONS) if m in evidence.models),
-    ]
+    rivals = [name for name in evidence.models if name != "gap_transformer"]
     rows = [
         [
             MODELS[rival],

@@ -127,4 +127,4 @@ def _cautions(page: Page, evidence: Evidence) -> None:
             f"{tables['adas_totals']} holds totals only, so the items come from older files and "
             "later assessments are missing. Fetch ADAS again for them."
         )
-    page.cautions += filter(None, [study.domain_source, *study.notes])
+    page.cautions += filter(None, [study.domain_source])

@@ -75,7 +75,7 @@ def correlations(page: Page, evidence: Evidence) -> None:
             f"correlation-{name}",
             f"Pearson's r between items, {cohort_name(study, name)}.",
             partial(plots.heat_map, r, labels, sizes, study.redundancy),
-            "Over all real assessments, ordered by domain. Blue is positive and red negative. "
+            "Before any oversampling, ordered by domain. Blue is positive and red negative. "
             f"Bold is above {number(study.redundancy, 2)}. A wholly grey row never varies.",
         )
         section.say(f"{redundancy(evidence, name)[:-1]} ({section.show(figure)}).")

@@ -36,6 +36,11 @@ def methods(page: Page, evidence: Evidence) -> None:
             "90 days. Each share takes one assessment from a participant, their first complete one "
             "in that group, and has Wilson's interval."
         )
+    page.section("Methods", "Limitations").say(
+        "This is internal validation. A short form's items were given as part of the whole "
+        "instrument, and may score otherwise when given alone.",
+        *study.notes,
+    )
 
 
 def _cohorts(evidence: Evidence) -> str:

@@ -26,7 +26,7 @@ def discrimination(page: Page, evidence: Evidence) -> None:
         for score, label in _SCORES.items()
     ]
     header = ["Analysis", "Score", "AUC (95% CI)"]
-    note = "Real assessments of held-out participants. 0.5 is chance."
+    note = "Held-out participants, with no oversampling. 0.5 is chance."
     table = Table("discrimination", "Held-out discrimination.", header, rows, note, text_columns=2)
     section = page.section("Results", "Discrimination")
     section.say(f"{section.show(table)} gives how well each score tells cases from the rest.")
@@ -70,10 +70,12 @@ def _coverage(evidence: Evidence, question: Question, method: str) -> str:
     ]
     if not leading:
         return f"By {METHODS[method].lower()}, no item has an importance above zero."
+    unclear = [i for i in leading if evidence.importance(question, method, i).limits[0] <= 0]
     covered = list(dict.fromkeys(map(evidence.domain, leading)))
     return (
         f"By {METHODS[method].lower()}, the lead goes to {evidence.labels(leading)}, covering "
         f"{len(covered)} of {len(evidence.study.domains)} domains ({'; '.join(covered)})."
+        + (f" The interval includes zero for {evidence.labels(unclear)}." if unclear else "")
     )
 
 

@@ -72,7 +72,7 @@ def tripod(page: Page, evidence: Evidence) -> None:
         "12g": "Each participant was scored by the models fitted without their outer fold.",
         "13": "No resampling or weighting was used to balance the outcome.",
         "15": "A score that ranks participants: for a Cox model, the log hazard ratio against the "
-        "average training participant. `prodromal predict` gives a Cox model's absolute risks.",
+        "average training participant. The predict command gives a Cox model's absolute risks.",
         "16": "None by design: training and evaluation folds are random parts of one cohort.",
         "18f": f"prodromal {__version__}, which is open source; manifest.json has every setting.",
         "20a": f"{cite('flow')}.",

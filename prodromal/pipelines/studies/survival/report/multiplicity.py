@@ -29,4 +29,4 @@ def multiplicity(page: Page, evidence: Evidence) -> str:
     )
     cited = page.section("Supplement", "Multiplicity").show(table)
     which = "all" if len(clear) == len(rows) else f"only {listed(clear)}" if clear else "none"
-    return f"Of these contrasts, {which} differed from zero after Holm's adjustment ({cited})."
+    return f"Of the contrasts in {cited}, {which} differed from zero after Holm's adjustment."

@@ -253,7 +253,7 @@ def _without_indicators(page: Page, evidence: Evidence) -> None:
         if c := evidence.results.get(f"{key}.harrell.{name}"):
             page.section("Supplement", "The model for new participants").say(
                 "Missingness indicators describe a cohort's protocol and not the person, so "
-                f"`prodromal predict` uses {name} refitted without them unless told otherwise. Its "
+                f"The predict command uses {name} refitted without them unless told otherwise. Its "
                 f"held-out Harrell's C was {with_ci(c)}."
             )
             title = f"Absolute risks from {name} without indicators"
