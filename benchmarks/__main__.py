@@ -42,7 +42,8 @@ def main():
         print(f"Running {name}", file=sys.stderr)
         command = [sys.executable, "-m", f"benchmarks.{name}"]
         tables = subprocess.check_output(command, cwd=ROOT, text=True)
-        PAGE.write_text(rewrite(PAGE.read_text(), name, tables))
+        # A peer may log to standard output before the first table.
+        PAGE.write_text(rewrite(PAGE.read_text(), name, tables[tables.index("###") :]))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ The paper's configuration downloads google-bert/bert-base-uncased. Both train on
 is one, and otherwise on one thread, as they do in a study.
 """
 
+import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -67,7 +68,10 @@ def main():
         rate = batch / np.median(seconds)
         positions = 1 + len(survey.domains) * (network.tokens + 1)
         rows.append([name, f"{weights:,}", positions, batch, f"{rate:,.2f}", f"{1000 / rate:,.2f}"])
-        print(f"Training losses, {name}: {' '.join(f'{loss:.2f}' for loss in losses)}\n")
+        print(
+            f"Training losses, {name}: {' '.join(f'{loss:.2f}' for loss in losses)}",
+            file=sys.stderr,
+        )
     print_table(
         f"Training the domain network ({device().type})",
         [

@@ -85,7 +85,7 @@ def main():
                 if call and (scale == 1 or command[0] in QUICK):
                     name = "connect" if command[0] == "sql" else command[0]
                     output = timed_process(["-c", IN_PYTHON, name, call], Path(folder)).output
-                    in_python = f"{float(output):.2f}"
+                    in_python = f"{float(output.split()[-1]):.2f}"
                 cells = [f"{seconds:.2f}", in_python, f"{peak:,.0f}"]
                 found.setdefault(label, []).extend(cells)
                 print(f"{scale}× {label}: {cells}", file=sys.stderr)

@@ -31,7 +31,7 @@ def main():
                 timed_process(["-m", "prodromal", *command.split()], Path(temporary))
             for row, relation in zip(rows, RELATIONS, strict=True):
                 _, peak, output = timed_process(["-c", CLIENT, relation], Path(temporary))
-                row.append(f"{float(output):.2f} ({peak:,.0f})")
+                row.append(f"{float(output.split()[-1]):.2f} ({peak:,.0f})")
     print_table(
         "SQL",
         ["Relation", *(f"{scale}× ADNI" for scale in scales)],

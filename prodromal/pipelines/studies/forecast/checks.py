@@ -57,9 +57,8 @@ def attendance_chance(raw: Floats, attended: Flags, fold: Integers) -> Floats:
             raise NotEstimableError("Too few anchors lack an outcome to model attendance.")
         x = encode(learn_coding(raw[~held_out]), raw).clip(-5, 5)
         model = LogisticRegression(C=0.05, solver="newton-cholesky")
-        chance[held_out] = model.fit(x[~held_out], attended[~held_out]).predict_proba(x[held_out])[
-            :, 1
-        ]
+        model.fit(x[~held_out], attended[~held_out])
+        chance[held_out] = model.predict_proba(x[held_out])[:, 1]
     return chance
 
 

@@ -96,7 +96,6 @@ def describe_models(results: Results, splits: list[dict[str, Any]], variables: l
     for model in (name for name in fits if name in NETWORKS):
         key = results.label("network", model, MODELS[model])
         results.add(f"{key}.epochs", float(np.mean([fit["epochs"] for fit in fits[model]])))
-        results.add(f"{key}.most_epochs", max(fit["epochs"] for fit in fits[model]))
     if "gap_transformer" in fits:
         penalties = np.array([fit["penalties"] for fit in fits["gap_transformer"]])
         for layer, head in np.ndindex(penalties.shape[1:]):

@@ -21,15 +21,7 @@ from prodromal.stats.inputs import Flags, Floats, Integers
 from prodromal.stats.tasks import map_processes
 
 # What a report says of a fit. A task keeps only these, unless its fit is the one to be saved.
-_DETAILS = (
-    "design",
-    "epochs",
-    "penalties",
-    "first_penalties",
-    "coefficients",
-    "coding",
-    "group_variance",
-)
+_DETAILS = ("epochs", "penalties", "first_penalties", "coefficients", "coding", "group_variance")
 
 
 @dataclass(frozen=True)
@@ -47,7 +39,7 @@ class Fitted:
 class _Task(NamedTuple):
     model: str
     split: int
-    cohort: Histories
+    histories: Histories
     change: Floats
     person: Integers
     fold: Integers
@@ -56,7 +48,7 @@ class _Task(NamedTuple):
 
     @property
     def sample(self) -> Sample:
-        everyone = Sample(self.cohort, self.change, self.person, self.fold)
+        everyone = Sample(self.histories, self.change, self.person, self.fold)
         return everyone.take(~self.test & ~np.isnan(self.change))
 
 
@@ -140,4 +132,4 @@ def _run(task: _Task) -> tuple[CrossFit, Floats] | str:
     if not task.test.any():
         return fitted, np.zeros(0)
     details = [{key: fit[key] for key in _DETAILS if key in fit} for fit in fitted.fits]
-    return fitted._replace(fits=details), predict(fitted.fits, task.cohort.take(task.test))
+    return fitted._replace(fits=details), predict(fitted.fits, task.histories.take(task.test))
