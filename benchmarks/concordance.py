@@ -53,9 +53,12 @@ def race_uno(time, event, risk):
     timings = {
         "prodromal": measure(lambda: uno_c(time, event, risk, TAU).c),
         "Rust `n/G2`": measure(lambda: rust_c(time, event, risk, timewt="n/G2", ymax=TAU)),
-        "Rust `uno_c_index`": measure(lambda: uno_c_index(time, event, risk, TAU).c_index),
     }
     assert_allclose(timings["Rust `n/G2`"].answer, timings["prodromal"].answer, atol=1e-9)
+    if len(np.unique(time)) < 10:
+        # The other peers have other rules for ties, and would not be computing the same number.
+        return timings
+    timings["Rust `uno_c_index`"] = measure(lambda: uno_c_index(time, event, risk, TAU).c_index)
     assert_allclose(timings["Rust `uno_c_index`"].answer, timings["prodromal"].answer, atol=1e-3)
     if len(time) <= QUADRATIC_LIMIT:
         y = Surv.from_arrays(event, time)
@@ -111,10 +114,11 @@ def main():
         ),
         "20,000 rows, 90% events": (time + 1, nearly_all.astype(np.int32), risk),
     }
+    other_rules = "With two times, so is one with other rules for ties. lifelines has no Uno's C."
     too_slow = "A dash is a peer left out because it would take minutes."
     for title, race, inputs, note in [
         ("Harrell's C", race_harrell, days | fractional | awkward, too_slow),
-        ("Uno's C", race_uno, days | fractional | awkward, f"{too_slow} lifelines has no Uno's C."),
+        ("Uno's C", race_uno, days | fractional | awkward, f"{too_slow} {other_rules}"),
         (
             f"Paired bootstrap of ΔC, two models, {REPLICATES:,} replicates",
             race_bootstrap,
