@@ -10,7 +10,7 @@ from prodromal.models.forecast.names import MODELS, NETWORKS
 from prodromal.pipelines.studies.forecast.cohort import Cohort
 from prodromal.pipelines.studies.forecast.settings import DAYS_IN_A_MONTH, TRAITS, ForecastStudy
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
-from prodromal.stats.inputs import Floats
+from prodromal.stats.inputs import Floats, Integers
 
 BINS = 30
 
@@ -50,24 +50,27 @@ def describe_cohort(results: Results, everyone: Cohort, steps: list[tuple[str, i
     results.add_median(
         "cohort.history_years.median", np.nanmax(histories.summary("years_known"), 1)
     )
-    at_first = histories.table("latest")[firsts]
-    for name, values in zip((*TRAITS, *cohort.variables), at_first.T, strict=True):
-        key, known = results.label("characteristic", name, name), values[~np.isnan(values)]
-        results.add(f"{key}.recorded", len(known), n=n)
+    _describe_inputs(results, cohort, firsts)
+    _histogram(results, change)
+
+
+def _describe_inputs(results: Results, cohort: Cohort, firsts: Integers) -> None:
+    """Each input at the anchors `firsts`, and those that nobody has or that never change."""
+    histories = cohort.histories
+    for name, values in zip((*TRAITS, *cohort.variables), histories.table("latest").T, strict=True):
+        key, at_first = results.label("characteristic", name, name), values[firsts]
+        known = at_first[~np.isnan(at_first)]
+        results.add(f"{key}.recorded", len(known), n=len(firsts))
         if len(known) >= SMALLEST_GROUP:
             results.add(f"{key}.mean", known.mean(), n=len(known))
             results.add(f"{key}.sd", known.std(ddof=1), n=len(known))
-    repeated, still = (
-        histories.summary("count") > 1,
-        histories.summary("lowest") == histories.summary("highest"),
-    )
-    for name, values in zip((*TRAITS, *cohort.variables), histories.table("latest").T, strict=True):
         if np.isnan(values).all():
             results.label("never_measured", name, name)
+    repeated = histories.summary("count") > 1
+    still = histories.summary("lowest") == histories.summary("highest")
     for position, name in enumerate(cohort.variables):
         if repeated[:, position].any() and still[repeated[:, position], position].all():
             results.label("never_changing", name, name)
-    _histogram(results, change)
 
 
 def _histogram(results: Results, change: Floats) -> None:
