@@ -11,7 +11,7 @@ from benchmarks.cohort import simulate
 from benchmarks.concordance import rust_c
 from benchmarks.harness import measure, print_race, print_table
 from prodromal.models import CVSettings, Design, ElasticNetCox, audit_block, nested_cv
-from prodromal.models.folds import plan_nested
+from prodromal.models.survival.folds import plan_nested
 from prodromal.stats import harrell_c
 
 PENALTIES = [0.1, 0.05, 0.01, 0.005, 0.001]

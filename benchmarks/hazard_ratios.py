@@ -8,7 +8,7 @@ from survival.regression import coxph_fit_raw
 
 from benchmarks.cohort import SIZES, simulate
 from benchmarks.harness import measure, print_race
-from prodromal.models.hazard_ratios import cox_regression
+from prodromal.models.survival.hazard_ratios import cox_regression
 
 
 def race(rows, width, strata=1):

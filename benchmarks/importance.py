@@ -7,8 +7,8 @@ from sklearn import inspection
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import measure, print_race
-from prodromal.models.classifiers import fit_logistic, fit_tree, scorer
-from prodromal.models.importance import permutation_importance, shuffles
+from prodromal.models.items.classifiers import fit_logistic, fit_tree, scorer
+from prodromal.models.items.importance import permutation_importance, shuffles
 
 ITEMS, REPEATS = 13, 10
 # A held-out fold of ADNI's size, and one far larger.

@@ -11,8 +11,8 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from benchmarks.harness import print_table
-from prodromal.models.item_validation import Assessments, Recipe, Round, run_round
-from prodromal.models.short_form import choose_short_form, sums
+from prodromal.models.items.short_form import choose_short_form, sums
+from prodromal.models.items.validation import Assessments, Recipe, Round, run_round
 from prodromal.stats.auc import auc
 from prodromal.stats.half_samples import rank_intervals, spread_interval
 from prodromal.stats.tasks import map_processes

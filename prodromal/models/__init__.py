@@ -4,27 +4,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from prodromal.models.audit import Audit, audit_block
-    from prodromal.models.coding import DesignMatrix, design_matrix
-    from prodromal.models.completion import impute
-    from prodromal.models.cox import ElasticNetCox
-    from prodromal.models.cox_solver import ConvergenceError
-    from prodromal.models.cross_validation import (
+    from prodromal.models.inputs.coding import DesignMatrix, design_matrix
+    from prodromal.models.inputs.formula import Formula, FormulaError
+    from prodromal.models.mixed.random_intercept import RandomIntercept
+    from prodromal.models.mixed.trajectory import MixedModel, mixed_model
+    from prodromal.models.survival.audit import Audit, audit_block
+    from prodromal.models.survival.completion import impute
+    from prodromal.models.survival.cox import ElasticNetCox
+    from prodromal.models.survival.cox_solver import ConvergenceError
+    from prodromal.models.survival.cross_validation import (
         CrossValidated,
         fit_pipeline,
         fit_predict,
         nested_cv,
     )
-    from prodromal.models.design import Design
-    from prodromal.models.fitted import FittedPipeline
-    from prodromal.models.folds import CVSettings
-    from prodromal.models.formula import Formula, FormulaError
-    from prodromal.models.hazard_ratios import CoxRegression, cox_regression, hazard_ratio
-    from prodromal.models.incidence import Predictions
-    from prodromal.models.permutation import PermutationTest
-    from prodromal.models.random_intercept import RandomIntercept
-    from prodromal.models.schoenfeld import Schoenfeld, schoenfeld_test
-    from prodromal.models.trajectory import MixedModel, mixed_model
+    from prodromal.models.survival.design import Design
+    from prodromal.models.survival.fitted import FittedPipeline
+    from prodromal.models.survival.folds import CVSettings
+    from prodromal.models.survival.hazard_ratios import CoxRegression, cox_regression, hazard_ratio
+    from prodromal.models.survival.incidence import Predictions
+    from prodromal.models.survival.permutation import PermutationTest
+    from prodromal.models.survival.schoenfeld import Schoenfeld, schoenfeld_test
 
 __all__ = [
     "Audit",
@@ -57,22 +57,22 @@ __all__ = [
 
 # Imported on first use: reading a study file should not wait for Numba or scikit-learn.
 _HOMES = {
-    "audit": ("Audit", "audit_block"),
-    "coding": ("DesignMatrix", "design_matrix"),
-    "completion": ("impute",),
-    "cox": ("ElasticNetCox",),
-    "cox_solver": ("ConvergenceError",),
-    "cross_validation": ("CrossValidated", "fit_pipeline", "fit_predict", "nested_cv"),
-    "design": ("Design",),
-    "fitted": ("FittedPipeline",),
-    "folds": ("CVSettings",),
-    "formula": ("Formula", "FormulaError"),
-    "hazard_ratios": ("CoxRegression", "cox_regression", "hazard_ratio"),
-    "incidence": ("Predictions",),
-    "permutation": ("PermutationTest",),
-    "random_intercept": ("RandomIntercept",),
-    "schoenfeld": ("Schoenfeld", "schoenfeld_test"),
-    "trajectory": ("MixedModel", "mixed_model"),
+    "survival.audit": ("Audit", "audit_block"),
+    "inputs.coding": ("DesignMatrix", "design_matrix"),
+    "survival.completion": ("impute",),
+    "survival.cox": ("ElasticNetCox",),
+    "survival.cox_solver": ("ConvergenceError",),
+    "survival.cross_validation": ("CrossValidated", "fit_pipeline", "fit_predict", "nested_cv"),
+    "survival.design": ("Design",),
+    "survival.fitted": ("FittedPipeline",),
+    "survival.folds": ("CVSettings",),
+    "inputs.formula": ("Formula", "FormulaError"),
+    "survival.hazard_ratios": ("CoxRegression", "cox_regression", "hazard_ratio"),
+    "survival.incidence": ("Predictions",),
+    "survival.permutation": ("PermutationTest",),
+    "mixed.random_intercept": ("RandomIntercept",),
+    "survival.schoenfeld": ("Schoenfeld", "schoenfeld_test"),
+    "mixed.trajectory": ("MixedModel", "mixed_model"),
 }
 
 

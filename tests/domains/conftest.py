@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from prodromal.models.answers import ANSWERED, NOT_ASKED, Answers
+from prodromal.models.domains.answers import ANSWERED, NOT_ASKED, Answers
 
 
 @pytest.fixture(scope="session")

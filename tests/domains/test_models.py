@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import ttest_ind_from_stats
 from sklearn.linear_model import Ridge
 
-from prodromal.models import answer_baselines as baselines
-from prodromal.models.answers import BANDS, Answers, Sample, Vocabulary
+from prodromal.models.domains import baselines
+from prodromal.models.domains.answers import BANDS, Answers, Sample, Vocabulary
 from prodromal.pipelines.studies.domains.judging import refit_sd, welch_p
 from prodromal.pipelines.studies.domains.members import fit_member, predict_member
 

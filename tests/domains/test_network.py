@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from prodromal.errors import InputError
-from prodromal.models.answers import Answers, Vocabulary
+from prodromal.models.domains.answers import Answers, Vocabulary
 from prodromal.models.networks.domain_recipe import compact_bert
 from prodromal.pipelines.studies.domains.crossing import cross_validate, network_recipe
 from prodromal.pipelines.studies.domains.members import fit_member, predict_member

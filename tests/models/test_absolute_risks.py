@@ -6,8 +6,8 @@ from sksurv.nonparametric import cumulative_incidence_competing_risks
 from sksurv.util import Surv
 
 from prodromal.models import CVSettings, Design, fit_pipeline, fit_predict, nested_cv
-from prodromal.models.forest import coarsen
-from prodromal.models.incidence import FEW_DEATHS, breslow
+from prodromal.models.survival.forest import coarsen
+from prodromal.models.survival.incidence import FEW_DEATHS, breslow
 from tests.models.cohorts import R_COHORT, R_OUTCOME, R, simulate_general
 
 UNPENALISED = Design(formula="age + log(tau)", exempt=["age", "tau"])

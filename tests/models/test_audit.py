@@ -3,7 +3,7 @@ import pytest
 from statsmodels.duration.hazard_regression import PHReg
 
 from prodromal.models import CVSettings, Design, audit_block, nested_cv
-from prodromal.models.permutation import Shuffler, held_out_score
+from prodromal.models.survival.permutation import Shuffler, held_out_score
 from prodromal.stats import NotEstimableError, compare_c
 from prodromal.stats.timeline import sort_follow_up
 from tests.models.cohorts import FULL, REFERENCE, simulate

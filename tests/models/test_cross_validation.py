@@ -22,7 +22,7 @@ from prodromal.models import (
     fit_predict,
     nested_cv,
 )
-from prodromal.models.folds import plan_nested, plan_whole
+from prodromal.models.survival.folds import plan_nested, plan_whole
 from prodromal.stats import NotEstimableError, harrell_c
 from tests.models.cohorts import FULL, REFERENCE, simulate
 
@@ -166,7 +166,7 @@ def test_a_ranking_alone_is_the_same_and_skips_the_fits_that_scale_absolute_risk
     data, time, event = simulate()
     curved = Design(formula="ns(age, df=2)")
     expected = nested_cv(data, time, event, curved, horizons=[np.median(time)]).risk
-    monkeypatch.delattr("prodromal.models.fitted.unshrunk")
+    monkeypatch.delattr("prodromal.models.survival.fitted.unshrunk")
     assert nested_cv(data, time, event, curved).risk.tolist() == expected.tolist()
 
 

@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 from statsmodels.duration.hazard_regression import PHReg
 
-from prodromal.models.hazard_ratios import cox_regression, hazard_ratio
-from prodromal.models.incidence import breslow
+from prodromal.models.survival.hazard_ratios import cox_regression, hazard_ratio
+from prodromal.models.survival.incidence import breslow
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import outcome
 

@@ -5,7 +5,7 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
 from prodromal.models import CVSettings, Design, cox_regression, design_matrix, fit_pipeline, impute
-from prodromal.models.imputation import Imputer, Margin, learn_imputer
+from prodromal.models.inputs.imputation import Imputer, Margin, learn_imputer
 from prodromal.stats import NotEstimableError
 from tests.models.cohorts import simulate_general
 

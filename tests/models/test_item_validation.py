@@ -3,11 +3,18 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import inspection
 
-from prodromal.models import importance, item_validation
-from prodromal.models.classifiers import fit_logistic, fit_tree, on_observed_scores, scorer, smote
-from prodromal.models.importance import permutation_importance, shuffles
-from prodromal.models.item_validation import Assessments, Recipe, Round, run_round
-from prodromal.models.short_form import choose_short_form, sums
+from prodromal.models.items import importance
+from prodromal.models.items import validation as item_validation
+from prodromal.models.items.classifiers import (
+    fit_logistic,
+    fit_tree,
+    on_observed_scores,
+    scorer,
+    smote,
+)
+from prodromal.models.items.importance import permutation_importance, shuffles
+from prodromal.models.items.short_form import choose_short_form, sums
+from prodromal.models.items.validation import Assessments, Recipe, Round, run_round
 
 RECIPE = Recipe(domains=[[0, 1], [2, 3, 4, 5]], permutations=5)
 

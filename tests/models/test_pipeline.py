@@ -19,10 +19,10 @@ from prodromal.models import (
     nested_cv,
     schoenfeld_test,
 )
-from prodromal.models.columns import take
-from prodromal.models.folds import plan_nested
-from prodromal.models.sample import read_sample
-from prodromal.models.tuning import prepare_plan
+from prodromal.models.inputs.columns import take
+from prodromal.models.survival.folds import plan_nested
+from prodromal.models.survival.sample import read_sample
+from prodromal.models.survival.tuning import prepare_plan
 from prodromal.stats import NotEstimableError, harrell_c
 from tests.models.cohorts import GENERAL, R_COHORT, R_OUTCOME, R, simulate_general
 

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal
 
 from prodromal.models import ConvergenceError
-from prodromal.models.trajectory import mixed_model
+from prodromal.models.mixed.trajectory import mixed_model
 from prodromal.stats import NotEstimableError
 
 

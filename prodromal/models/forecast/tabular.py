@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor
 
 from prodromal.models.forecast.histories import SUMMARIES, Histories
-from prodromal.models.intercept_solver import group_sums, select_by_bic, solve
-from prodromal.models.scaling import learn_scaling, standardise
-from prodromal.models.trajectory import mixed_model
+from prodromal.models.inputs.scaling import learn_scaling, standardise
+from prodromal.models.mixed.intercept_solver import group_sums, select_by_bic, solve
+from prodromal.models.mixed.trajectory import mixed_model
 from prodromal.models.trees import pack_trees, predict_trees
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Floats, Integers

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from transformers import AttentionInterface, BertConfig, BertModel
 
-from prodromal.models.answers import Vocabulary
+from prodromal.models.domains.answers import Vocabulary
 from prodromal.models.networks.dropout import keep_mask
 
 # The rows of BERT's word embeddings. No other word is ever used.

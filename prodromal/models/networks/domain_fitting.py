@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from transformers import AutoConfig, AutoTokenizer, BertModel
 
-from prodromal.models.answers import Sample, Vocabulary
+from prodromal.models.domains.answers import Sample, Vocabulary
 from prodromal.models.networks.domain_bert import DomainBert
 from prodromal.models.networks.domain_recipe import Recipe, most_tokens
 from prodromal.models.networks.training import (

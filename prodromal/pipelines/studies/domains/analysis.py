@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from prodromal.models.answers import ANSWERED, NOT_ASKED
+from prodromal.models.domains.answers import ANSWERED, NOT_ASKED
 from prodromal.pipelines.studies.domains.crossing import Crossed, cross_validate
 from prodromal.pipelines.studies.domains.judging import judge
 from prodromal.pipelines.studies.domains.prediction import models_to_save

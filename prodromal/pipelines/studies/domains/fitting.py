@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prodromal.errors import InputError
-from prodromal.models.answers import Answers
+from prodromal.models.domains.answers import Answers
 from prodromal.models.networks.domain_recipe import Recipe
 from prodromal.models.splits import hashed_folds
 from prodromal.pipelines.studies.domains.members import (

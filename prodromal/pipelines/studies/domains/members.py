@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from prodromal.models import answer_baselines as baselines
-from prodromal.models.answers import Answers, Sample, Vocabulary
+from prodromal.models.domains import baselines
+from prodromal.models.domains.answers import Answers, Sample, Vocabulary
 from prodromal.models.networks.domain_recipe import Recipe
 from prodromal.stats.inputs import Flags, Floats, Integers
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from prodromal.errors import InputError, abridged, near_matches
-from prodromal.models.answers import ANSWERED, NOT_ASKED, Answers
+from prodromal.models.domains.answers import ANSWERED, NOT_ASKED, Answers
 from prodromal.pipelines.studies.domains.crossing import Crossed
 from prodromal.pipelines.studies.domains.members import predict_member
 from prodromal.pipelines.studies.domains.settings import DomainsStudy

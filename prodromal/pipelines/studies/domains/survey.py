@@ -8,7 +8,7 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from prodromal.errors import InputError, abridged, near_matches
-from prodromal.models.answers import ANSWERED, NOT_ASKED, Answers
+from prodromal.models.domains.answers import ANSWERED, NOT_ASKED, Answers
 from prodromal.pipelines.studies.domains.settings import DEFAULT_OUTCOMES, DomainsStudy
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.results import Results

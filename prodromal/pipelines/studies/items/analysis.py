@@ -8,7 +8,8 @@ import polars as pl
 from scipy.stats import rankdata
 
 from prodromal.errors import InputError
-from prodromal.models.item_validation import (
+from prodromal.models.items.short_form import choose_short_form
+from prodromal.models.items.validation import (
     Assessments,
     Findings,
     Protocol,
@@ -16,7 +17,6 @@ from prodromal.models.item_validation import (
     Round,
     run_round,
 )
-from prodromal.models.short_form import choose_short_form
 from prodromal.pipelines.studies.items import describe
 from prodromal.pipelines.studies.items.cohort import Cohort, read_cohort
 from prodromal.pipelines.studies.items.settings import ItemsStudy

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from prodromal import models
-from prodromal.models.columns import Columns, gaps
+from prodromal.models.inputs.columns import Columns, gaps
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.pipelines.studies.survival import describe
 from prodromal.pipelines.studies.survival.cohort import Cohort, Cohorts

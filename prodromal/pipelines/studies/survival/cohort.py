@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from prodromal.errors import InputError, near_matches
-from prodromal.models.columns import Columns
+from prodromal.models.inputs.columns import Columns
 from prodromal.pipelines.quoting import identifier, literal
 from prodromal.pipelines.studies.own_sql import NUMBER_TYPES, sql_reason
 from prodromal.pipelines.studies.release import Release

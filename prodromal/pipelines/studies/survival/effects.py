@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prodromal.models.coding import DesignMatrix
+from prodromal.models.inputs.coding import DesignMatrix
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.stats.inputs import Floats, Integers
 from prodromal.stats.pooling import Significance

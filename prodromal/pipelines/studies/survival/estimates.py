@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from prodromal.models import impute
-from prodromal.models.coding import DesignMatrix, design_matrix
-from prodromal.models.columns import Columns, any_gap, as_text, take
-from prodromal.models.formula import SPLINES
-from prodromal.models.hazard_ratios import CoxRegression, cox_regression, hazard_ratio
+from prodromal.models.inputs.coding import DesignMatrix, design_matrix
+from prodromal.models.inputs.columns import Columns, any_gap, as_text, take
+from prodromal.models.inputs.formula import SPLINES
+from prodromal.models.survival.hazard_ratios import CoxRegression, cox_regression, hazard_ratio
 from prodromal.pipelines.studies.job import Job
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.pipelines.studies.survival.cohort import Cohort

@@ -9,7 +9,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from prodromal.errors import near_matches
-from prodromal.models.formula import Formula
+from prodromal.models.inputs.formula import Formula
 from prodromal.pipelines.studies.settings import Settings
 
 

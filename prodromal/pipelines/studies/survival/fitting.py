@@ -9,8 +9,8 @@ import numpy as np
 
 from prodromal.errors import InputError
 from prodromal.models import CrossValidated, CVSettings, Design, Predictions, fit_predict, nested_cv
-from prodromal.models.coding import MAX_LEVELS
-from prodromal.models.columns import Columns, take
+from prodromal.models.inputs.coding import MAX_LEVELS
+from prodromal.models.inputs.columns import Columns, take
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival.cohort import Cohort, Size, model_columns
 from prodromal.pipelines.studies.survival.recipe import Recipe

@@ -14,9 +14,9 @@ from pydantic import TypeAdapter
 
 from prodromal.errors import InputError, near_matches
 from prodromal.models import FittedPipeline
-from prodromal.models.coding import DOMAINS, UndefinedError
-from prodromal.models.columns import Columns, take
-from prodromal.models.design import Learnt
+from prodromal.models.inputs.coding import DOMAINS, UndefinedError
+from prodromal.models.inputs.columns import Columns, take
+from prodromal.models.survival.design import Learnt
 from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, Pooling, model_columns
 from prodromal.pipelines.studies.survival.recipe import distinct
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from prodromal.models.coding import DesignMatrix, design_matrix
-from prodromal.models.formula import SPLINES, Formula
-from prodromal.models.trajectory import INTERCEPT, MixedModel, mixed_model
+from prodromal.models.inputs.coding import DesignMatrix, design_matrix
+from prodromal.models.inputs.formula import SPLINES, Formula
+from prodromal.models.mixed.trajectory import INTERCEPT, MixedModel, mixed_model
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, Cohort
 from prodromal.pipelines.studies.survival.effects import (

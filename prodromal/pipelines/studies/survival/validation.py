@@ -9,8 +9,8 @@ import polars as pl
 
 from prodromal.errors import InputError
 from prodromal.models import Predictions
-from prodromal.models.coding import MAX_LEVELS
-from prodromal.models.columns import take
+from prodromal.models.inputs.coding import MAX_LEVELS
+from prodromal.models.inputs.columns import take
 from prodromal.pipelines.studies.job import Job
 from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results

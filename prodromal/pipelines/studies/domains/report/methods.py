@@ -1,6 +1,6 @@
 """The methods text of a domains report, and its TRIPOD+AI checklist."""
 
-from prodromal.models.answers import BANDS
+from prodromal.models.domains.answers import BANDS
 from prodromal.pipelines.report.numbers import count, listed, percent
 from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.report.tripod import checklist

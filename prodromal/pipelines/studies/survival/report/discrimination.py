@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import NamedTuple
 
-from prodromal.models.audit import GAINS as GAIN_SIDES
+from prodromal.models.survival.audit import GAINS as GAIN_SIDES
 from prodromal.pipelines.report import figures
 from prodromal.pipelines.report.figures import Forest
 from prodromal.pipelines.report.numbers import (

@@ -5,7 +5,7 @@ from functools import partial
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
-from prodromal.models.formula import Formula
+from prodromal.models.inputs.formula import Formula
 from prodromal.pipelines.report.figures import (
     BLUE,
     GREEN,

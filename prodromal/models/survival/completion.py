@@ -10,16 +10,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prodromal.models.coding import Coding, learn_coding
-from prodromal.models.columns import Columns, Table, any_gap, take
-from prodromal.models.cox_solver import join_strata, linear_predictor, solve_path
-from prodromal.models.design import Design
-from prodromal.models.folds import stratify
-from prodromal.models.formula import Formula
-from prodromal.models.imputation import MAX_IMPUTATIONS, Imputer, learn_imputer
-from prodromal.models.incidence import cumulative_baseline, hazard_ratios
-from prodromal.models.sample import Sample, read_sample
-from prodromal.models.scaling import learn_scaling, standardise
+from prodromal.models.inputs.coding import Coding, learn_coding
+from prodromal.models.inputs.columns import Columns, Table, any_gap, take
+from prodromal.models.inputs.formula import Formula
+from prodromal.models.inputs.imputation import MAX_IMPUTATIONS, Imputer, learn_imputer
+from prodromal.models.inputs.scaling import learn_scaling, standardise
+from prodromal.models.survival.cox_solver import join_strata, linear_predictor, solve_path
+from prodromal.models.survival.design import Design
+from prodromal.models.survival.folds import stratify
+from prodromal.models.survival.incidence import cumulative_baseline, hazard_ratios
+from prodromal.models.survival.sample import Sample, read_sample
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Column, Floats, Integers, whole_number
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from prodromal.models.columns import Columns, take
-from prodromal.models.design import EVERYONE
-from prodromal.models.folds import CVSettings
-from prodromal.models.incidence import (
+from prodromal.models.inputs.columns import Columns, take
+from prodromal.models.inputs.scaling import standardise
+from prodromal.models.survival.design import EVERYONE
+from prodromal.models.survival.folds import CVSettings
+from prodromal.models.survival.incidence import (
     FEW_DEATHS,
     MIN_DEATHS,
     Predictions,
@@ -16,9 +17,8 @@ from prodromal.models.incidence import (
     incidence,
     unseen_notes,
 )
-from prodromal.models.sample import Sample
-from prodromal.models.scaling import standardise
-from prodromal.models.tuning import prepare
+from prodromal.models.survival.sample import Sample
+from prodromal.models.survival.tuning import prepare
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags, Floats, Integers
 from prodromal.stats.timeline import sort_follow_up

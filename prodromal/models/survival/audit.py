@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prodromal.models.columns import Table, read_columns, take
-from prodromal.models.cross_validation import DEFAULT_SETTINGS, CrossValidated, nested_cv
-from prodromal.models.design import Design, require_design
-from prodromal.models.folds import CVSettings
-from prodromal.models.permutation import PermutationTest, permutation_test
-from prodromal.models.sample import read_sample
+from prodromal.models.inputs.columns import Table, read_columns, take
+from prodromal.models.survival.cross_validation import DEFAULT_SETTINGS, CrossValidated, nested_cv
+from prodromal.models.survival.design import Design, require_design
+from prodromal.models.survival.folds import CVSettings
+from prodromal.models.survival.permutation import PermutationTest, permutation_test
+from prodromal.models.survival.sample import read_sample
 from prodromal.stats import Comparison, Estimate, NotEstimableError, compare_c
 from prodromal.stats.inputs import Column, Flags, outcome, whole_number
 

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from prodromal.models.cox_solver import (
+from prodromal.models.survival.cox_solver import (
     ConvergenceError,
     RiskSets,
     join_strata,
     linear_predictor,
     solve_path,
 )
-from prodromal.models.folds import Tuning
-from prodromal.models.tuning import INNER_TOLERANCE, TOLERANCE, Prepared, TunedFit
+from prodromal.models.survival.folds import Tuning
+from prodromal.models.survival.tuning import INNER_TOLERANCE, TOLERANCE, Prepared, TunedFit
 from prodromal.stats.inputs import Floats
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import ConfigDict, PositiveFloat
 from pydantic.dataclasses import dataclass
 
-from prodromal.models.columns import (
+from prodromal.models.inputs.columns import (
     Columns,
     Table,
     Values,
@@ -25,9 +25,9 @@ from prodromal.models.columns import (
     read_columns,
     take,
 )
-from prodromal.models.cox_solver import MAX_PREDICTORS
-from prodromal.models.formula import FUNCTIONS, OPERATORS, SPLINES, Factor, Formula
-from prodromal.models.splines import place_knots, spline_basis
+from prodromal.models.inputs.formula import FUNCTIONS, OPERATORS, SPLINES, Factor, Formula
+from prodromal.models.inputs.splines import place_knots, spline_basis
+from prodromal.models.survival.cox_solver import MAX_PREDICTORS
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags, Floats
 

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import NonNegativeFloat, model_validator
 from pydantic.dataclasses import dataclass
 
-from prodromal.models.coding import SAVED, Coding
-from prodromal.models.columns import Columns
+from prodromal.models.inputs.coding import SAVED, Coding
+from prodromal.models.inputs.columns import Columns
 from prodromal.stats.inputs import Flags, Floats, Integers, real_number
 from prodromal.stats.timeline import TIE_TOLERANCE, sort_follow_up
 

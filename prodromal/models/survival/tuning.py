@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prodromal.models.columns import take
-from prodromal.models.cox_solver import RiskSets, linear_predictor, solve_path
-from prodromal.models.design import Learnt
-from prodromal.models.folds import Tuning
-from prodromal.models.sample import Sample
-from prodromal.models.scaling import learn_scaling, standardise
+from prodromal.models.inputs.columns import take
+from prodromal.models.inputs.scaling import learn_scaling, standardise
+from prodromal.models.survival.cox_solver import RiskSets, linear_predictor, solve_path
+from prodromal.models.survival.design import Learnt
+from prodromal.models.survival.folds import Tuning
+from prodromal.models.survival.sample import Sample
 from prodromal.stats.concordance import count_pairs
 from prodromal.stats.inputs import Flags, Floats, Integers
 

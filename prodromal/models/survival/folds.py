@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prodromal.models.cox_solver import RiskSets, join_strata
+from prodromal.models.survival.cox_solver import RiskSets, join_strata
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags, Floats, Integers, numbers, real_number, whole_number
 from prodromal.stats.timeline import Timeline, sort_follow_up

@@ -7,7 +7,7 @@ from imblearn.over_sampling import SMOTE
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
-from prodromal.models.importance import Scorer
+from prodromal.models.items.importance import Scorer
 from prodromal.stats.compute import kernel
 from prodromal.stats.inputs import Flags, Floats
 

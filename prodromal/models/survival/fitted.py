@@ -9,13 +9,14 @@ import numpy as np
 from pydantic import PositiveFloat, TypeAdapter, ValidationError, model_validator
 from pydantic.dataclasses import dataclass
 
-from prodromal.models.coding import SAVED, Coding
-from prodromal.models.columns import Columns, Table, take
-from prodromal.models.cox_solver import linear_predictor
-from prodromal.models.design import Design, Learnt
-from prodromal.models.folds import CVSettings, Tuning, lay_out, stratify
-from prodromal.models.imputation import Imputer
-from prodromal.models.incidence import (
+from prodromal.models.inputs.coding import SAVED, Coding
+from prodromal.models.inputs.columns import Columns, Table, take
+from prodromal.models.inputs.imputation import Imputer
+from prodromal.models.inputs.scaling import standardise
+from prodromal.models.survival.cox_solver import linear_predictor
+from prodromal.models.survival.design import Design, Learnt
+from prodromal.models.survival.folds import CVSettings, Tuning, lay_out, stratify
+from prodromal.models.survival.incidence import (
     FEW_DEATHS,
     MIN_DEATHS,
     Baseline,
@@ -27,10 +28,9 @@ from prodromal.models.incidence import (
     read_horizons,
     unseen_notes,
 )
-from prodromal.models.sample import Sample
-from prodromal.models.scaling import standardise
-from prodromal.models.shrinkage import unshrunk
-from prodromal.models.tuning import Prepared, TunedFit, tune
+from prodromal.models.survival.sample import Sample
+from prodromal.models.survival.shrinkage import unshrunk
+from prodromal.models.survival.tuning import Prepared, TunedFit, tune
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags, Floats
 

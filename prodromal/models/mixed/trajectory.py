@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from prodromal.models.coding import design_matrix
-from prodromal.models.columns import Table, any_gap, read_columns, take
-from prodromal.models.cox_solver import ConvergenceError
-from prodromal.models.formula import Formula
-from prodromal.models.identifiability import NEGLIGIBLE
+from prodromal.models.inputs.coding import design_matrix
+from prodromal.models.inputs.columns import Table, any_gap, read_columns, take
+from prodromal.models.inputs.formula import Formula
+from prodromal.models.survival.cox_solver import ConvergenceError
+from prodromal.models.survival.identifiability import NEGLIGIBLE
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Floats, Integers, labels
 from prodromal.stats.pooling import Coefficients

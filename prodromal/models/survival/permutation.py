@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 from scipy.linalg import orth
 
-from prodromal.models.cox_solver import linear_predictor
-from prodromal.models.folds import CVSettings, plan_nested
-from prodromal.models.sample import Sample
-from prodromal.models.scaling import learn_scaling, standardise
-from prodromal.models.tuning import Prepared, prepare_plan, tune
+from prodromal.models.inputs.scaling import learn_scaling, standardise
+from prodromal.models.survival.cox_solver import linear_predictor
+from prodromal.models.survival.folds import CVSettings, plan_nested
+from prodromal.models.survival.sample import Sample
+from prodromal.models.survival.tuning import Prepared, prepare_plan, tune
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Floats, Integers
 from prodromal.stats.tasks import map_fits

@@ -6,8 +6,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from prodromal.models.intercept_solver import first_dependent, group_sums, select_by_bic, solve
-from prodromal.models.matrix import read_matrix
+from prodromal.models.inputs.matrix import read_matrix
+from prodromal.models.mixed.intercept_solver import (
+    first_dependent,
+    group_sums,
+    select_by_bic,
+    solve,
+)
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Column, Floats, labels, numbers
 

@@ -13,8 +13,8 @@ import numpy as np
 from pydantic.dataclasses import dataclass
 from scipy.special import ndtr, ndtri
 
-from prodromal.models.coding import MAX_LEVELS, SAVED
-from prodromal.models.columns import (
+from prodromal.models.inputs.coding import MAX_LEVELS, SAVED
+from prodromal.models.inputs.columns import (
     Columns,
     Values,
     as_text,

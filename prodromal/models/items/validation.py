@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from sklearn import config_context
 
-from prodromal.models.classifiers import (
+from prodromal.models.items.classifiers import (
     fit_logistic,
     fit_tree,
     on_observed_scores,
@@ -16,8 +16,8 @@ from prodromal.models.classifiers import (
     smote,
     standardised,
 )
-from prodromal.models.importance import permutation_importance, shuffles
-from prodromal.models.short_form import choose_short_form, sums
+from prodromal.models.items.importance import permutation_importance, shuffles
+from prodromal.models.items.short_form import choose_short_form, sums
 from prodromal.models.splits import hashed_folds
 from prodromal.stats.association import correlations, mutual_information, redundant_items
 from prodromal.stats.auc import auc, pairs

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prodromal.models.coding import refuse_absent_levels
-from prodromal.models.columns import Columns, Table
-from prodromal.models.design import Design, require_design
+from prodromal.models.inputs.coding import refuse_absent_levels
+from prodromal.models.inputs.columns import Columns, Table
+from prodromal.models.survival.design import Design, require_design
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Column, Flags, Floats, Integers, labels, numbers, outcome
 

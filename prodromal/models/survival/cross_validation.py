@@ -10,15 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prodromal.models.columns import Table, take
-from prodromal.models.cox_solver import linear_predictor
-from prodromal.models.design import Design
-from prodromal.models.fitted import FittedPipeline, assemble
-from prodromal.models.folds import CVSettings, plan_nested, plan_whole
-from prodromal.models.forest import FittedForest
-from prodromal.models.incidence import Predictions, read_horizons
-from prodromal.models.sample import Sample, read_sample
-from prodromal.models.tuning import TunedFit, prepare, prepare_plan, tune
+from prodromal.models.inputs.columns import Table, take
+from prodromal.models.survival.cox_solver import linear_predictor
+from prodromal.models.survival.design import Design
+from prodromal.models.survival.fitted import FittedPipeline, assemble
+from prodromal.models.survival.folds import CVSettings, plan_nested, plan_whole
+from prodromal.models.survival.forest import FittedForest
+from prodromal.models.survival.incidence import Predictions, read_horizons
+from prodromal.models.survival.sample import Sample, read_sample
+from prodromal.models.survival.tuning import TunedFit, prepare, prepare_plan, tune
 from prodromal.stats.compute import map_threads
 from prodromal.stats.inputs import Column, Floats, Integers
 

@@ -7,10 +7,18 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from prodromal.models.coding import Block, Coding, learn_coding
-from prodromal.models.columns import Columns, Table, Values, any_gap, as_text, read_columns, take
-from prodromal.models.formula import Formula
-from prodromal.models.imputation import MAX_IMPUTATIONS, Imputer, learn_imputer
+from prodromal.models.inputs.coding import Block, Coding, learn_coding
+from prodromal.models.inputs.columns import (
+    Columns,
+    Table,
+    Values,
+    any_gap,
+    as_text,
+    read_columns,
+    take,
+)
+from prodromal.models.inputs.formula import Formula
+from prodromal.models.inputs.imputation import MAX_IMPUTATIONS, Imputer, learn_imputer
 from prodromal.stats.inputs import Flags, Floats, whole_number
 
 # The name of the only stratum of a model that has none.

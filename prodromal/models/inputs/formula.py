@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from prodromal.models.columns import label
+from prodromal.models.inputs.columns import label
 
 MAX_CHARACTERS = 10_000
 MAX_TERMS = 2000

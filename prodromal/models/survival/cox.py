@@ -7,9 +7,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from prodromal.models.cox_solver import ConvergenceError, join_strata, linear_predictor, solve_path
-from prodromal.models.identifiability import refuse_redundant, refuse_separation
-from prodromal.models.matrix import read_matrix
+from prodromal.models.inputs.matrix import read_matrix
+from prodromal.models.survival.cox_solver import (
+    ConvergenceError,
+    join_strata,
+    linear_predictor,
+    solve_path,
+)
+from prodromal.models.survival.identifiability import refuse_redundant, refuse_separation
 from prodromal.stats import NotEstimableError, harrell_c
 from prodromal.stats.compute import kernel
 from prodromal.stats.inputs import Flags, Floats, Integers, numbers, outcome, real_number

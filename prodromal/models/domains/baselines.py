@@ -11,7 +11,7 @@ from scipy import linalg, sparse
 from sklearn import config_context
 from sklearn.ensemble import GradientBoostingRegressor
 
-from prodromal.models.answers import ANSWERED, Sample, Vocabulary
+from prodromal.models.domains.answers import ANSWERED, Sample, Vocabulary
 from prodromal.models.trees import pack_trees, predict_trees
 from prodromal.stats.inputs import Floats, Integers
 

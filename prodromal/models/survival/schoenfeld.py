@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from prodromal.models.columns import Table
-from prodromal.models.cox_solver import EXEMPT_RIDGE, join_strata, solve_path
-from prodromal.models.design import Design
-from prodromal.models.folds import stratify
-from prodromal.models.identifiability import refuse_redundant
-from prodromal.models.sample import read_sample
-from prodromal.models.tuning import prepare
+from prodromal.models.inputs.columns import Table
+from prodromal.models.survival.cox_solver import EXEMPT_RIDGE, join_strata, solve_path
+from prodromal.models.survival.design import Design
+from prodromal.models.survival.folds import stratify
+from prodromal.models.survival.identifiability import refuse_redundant
+from prodromal.models.survival.sample import read_sample
+from prodromal.models.survival.tuning import prepare
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Column, Floats, Integers, real_number
 from prodromal.stats.timeline import Timeline, sort_follow_up

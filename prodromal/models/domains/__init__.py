@@ -1,0 +1,1 @@
+"""A survey's answers as arrays, and the models that need no network."""

@@ -1,0 +1,1 @@
+"""Classifiers of a scale's items, their importance, and short forms."""

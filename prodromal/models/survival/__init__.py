@@ -1,0 +1,1 @@
+"""Cox models and their cross-validation, absolute risks, diagnostics and audit."""
