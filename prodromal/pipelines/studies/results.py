@@ -87,7 +87,7 @@ class Results:
     def flow(self, group: str = "flow") -> list[tuple[str, float, float]]:
         """Each step's criterion, and the numbers that it excludes and leaves."""
         return [
-            (label, self[f"{key}.excluded"].estimate, self[f"{key}.remaining"].estimate)
+            (label, self.value(f"{key}.excluded"), self.value(f"{key}.remaining"))
             for key, label in self.members(group)
         ]
 
@@ -99,6 +99,9 @@ class Results:
 
     def get(self, key: str) -> Result | None:
         return self._rows.get(key)
+
+    def value(self, key: str) -> float:
+        return self._rows[key].estimate
 
     def label(self, group: str, name: str | int, label: str) -> str:
         """List `name` in a group whose members depend on the data, and return its key."""
