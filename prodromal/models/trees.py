@@ -10,6 +10,33 @@ from prodromal.stats.inputs import Floats
 LEAF = -1
 
 
+def boost_trees(
+    X: Floats, y: Floats, held: Floats, held_y: Floats, patience: float = np.inf, **settings: Any
+) -> dict[str, Any]:
+    """Gradient-boosted trees, up to the one after which the held rows' error is lowest.
+
+    `settings` are `GradientBoostingRegressor`'s. It stops once `patience` trees have brought no
+    better error. Rows whose outcome is NaN are left out, on both sides.
+    """
+    # Imported here because it takes a second, and predicting from saved trees does without it.
+    from sklearn import config_context
+    from sklearn.ensemble import GradientBoostingRegressor
+
+    booster = GradientBoostingRegressor(**settings)
+    known, level, rate = ~np.isnan(y), float(np.nanmean(y)), booster.learning_rate
+    rows, left = np.ascontiguousarray(held, np.float32), held_y - level
+    losses: list[float] = []
+
+    def has_stalled(stage: int, *_: Any) -> bool:
+        left[:] -= rate * booster.estimators_[stage, 0].tree_.predict(rows)[:, 0]
+        losses.append(float(np.nanmean(left**2)))
+        return bool(stage - np.argmin(losses) >= patience)
+
+    with config_context(skip_parameter_validation=True):
+        booster.fit(np.asfortranarray(X[known], np.float32), y[known], monitor=has_stalled)
+    return pack_trees(booster.estimators_[: np.argmin(losses) + 1, 0], rate, level)
+
+
 def pack_trees(estimators: Iterable[Any], weight: float, offset: float = 0.0) -> dict[str, Any]:
     """The model `offset + weight × the sum of the trees`."""
     trees = [estimator.tree_ for estimator in estimators]

@@ -5,7 +5,7 @@ from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor
 
 from prodromal.models.splits import hashed_folds
 from prodromal.models.stacking import best_blend, stacking_weights
-from prodromal.models.trees import pack_trees, predict_trees
+from prodromal.models.trees import boost_trees, pack_trees, predict_trees
 
 
 def test_uncorrelated_errors_are_weighted_by_their_inverse_variance():
@@ -44,6 +44,21 @@ def test_packed_trees_predict_as_scikit_learn_does():
     boosted = GradientBoostingRegressor(random_state=0).fit(X, y)
     packed = pack_trees(boosted.estimators_[:, 0], 0.1, y.mean())
     assert predict_trees(packed, new) == pytest.approx(boosted.predict(new))
+
+
+@pytest.mark.parametrize("patience", [np.inf, 2])
+def test_boosting_keeps_the_trees_that_do_best_on_the_held_rows(patience):
+    random = np.random.default_rng(0)
+    X, held = random.normal(size=(2, 80, 3))
+    y, held_y = X[:, 0] + random.normal(size=80), held[:, 0] + random.normal(size=80)
+    y[0] = held_y[0] = np.nan
+    settings = {"n_estimators": 60, "subsample": 0.5, "random_state": 0}
+    stages = list(GradientBoostingRegressor(**settings).fit(X[1:], y[1:]).staged_predict(held))
+    errors = [np.nanmean((stage - held_y) ** 2) for stage in stages]
+    last = next((n for n in range(60) if n - np.argmin(errors[: n + 1]) >= patience), 59)
+    trees = boost_trees(X, y, held, held_y, patience, **settings)
+    assert 1 < len(trees["roots"]) < 60
+    assert predict_trees(trees, held) == pytest.approx(stages[np.argmin(errors[: last + 1])])
 
 
 def test_a_fold_depends_on_the_id_and_the_seed_alone():

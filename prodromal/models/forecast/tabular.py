@@ -6,13 +6,13 @@ A fitted model is a dictionary of plain numbers and arrays, which `predict_table
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor
+from sklearn.ensemble import ExtraTreesRegressor
 
 from prodromal.models.forecast.histories import SUMMARIES, Histories
 from prodromal.models.inputs.scaling import learn_scaling, standardise
 from prodromal.models.mixed.intercept_solver import group_sums, select_by_bic, solve
 from prodromal.models.mixed.trajectory import mixed_model
-from prodromal.models.trees import pack_trees, predict_trees
+from prodromal.models.trees import boost_trees, pack_trees, predict_trees
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Floats, Integers
 
@@ -22,8 +22,14 @@ Fit = dict[str, Any]
 PENALTIES = np.logspace(-4, 2, 13)
 # A value counts as at most this many SD beyond those of training, so that a slip does bounded harm.
 EXTRAPOLATION = 1.0
-TREES = 400
-LEARNING_RATE = 0.025
+BOOSTING: dict[str, Any] = {
+    "n_estimators": 400,
+    "learning_rate": 0.025,
+    "max_depth": 4,
+    "min_samples_leaf": 10,
+    "subsample": 0.5,
+    "max_features": "sqrt",
+}
 
 
 def learn_coding(raw: Floats) -> Fit:
@@ -125,18 +131,10 @@ def boosting(
 ) -> Fit:
     """Gradient-boosted trees, cut back to the number that does best on the validation people."""
     fit, x = _prepare(histories, *SUMMARIES)
-    model = GradientBoostingRegressor(
-        n_estimators=TREES,
-        learning_rate=LEARNING_RATE,
-        max_depth=4,
-        min_samples_leaf=10,
-        subsample=0.5,
-        max_features="sqrt",
-        random_state=seed,
-    ).fit(x, change)
-    stages = model.staged_predict(encode(fit["coding"], validation[0].table(*SUMMARIES)))
-    kept = 1 + np.argmin([np.mean((stage - validation[1]) ** 2) for stage in stages])
-    return fit | {"trees": pack_trees(model.estimators_[:kept, 0], LEARNING_RATE, change.mean())}
+    held = encode(fit["coding"], validation[0].table(*SUMMARIES))
+    return fit | {
+        "trees": boost_trees(x, change, held, validation[1], **BOOSTING, random_state=seed)
+    }
 
 
 def forest(histories: Histories, change: Floats, seed: int) -> Fit:
