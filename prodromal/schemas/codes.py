@@ -16,7 +16,10 @@ import polars as pl
 from prodromal.schemas import numbers
 from prodromal.schemas.cells import NO_VALUE
 from prodromal.schemas.contracts import ANY_NUMBER, Column
+from prodromal.schemas.open_ends import open_end
 
+# The reason of a code that is an answer, but no quantity.
+OFF_SCALE = "off_scale"
 # Whole labels only, in English and Spanish: "Skin (don't know what kind)" is an answer.
 _REASONS = {
     "refused": r"refus(e|ed|es|al)( to answer)?|rf|nr|declined?( to answer)?|no (answer|response)"
@@ -52,6 +55,7 @@ class Described:
     missing: Mapping[str, str] = field(default_factory=dict)
     # Whether `labels` has every category, as a codebook does and value labels need not.
     complete: bool = False
+    amounts: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class Question:
     kind: str
     labels: dict[float, str]
     missing: dict[float, str]
+    # What each code for an open end of the scale counts.
+    amounts: dict[float, float]
     # The code that stands in for each cell of words.
     words: dict[str, float]
     described: bool
@@ -130,18 +136,30 @@ def _stray_codes(values: Sequence[float], doubt: Doubt) -> list[float]:
     return [value for value in strays if is_doubted or abs(value) > 9]
 
 
+def _amount(code: float, label: str, low: float, high: float) -> float | None:
+    """What a code such as 5555 for "more than 21" counts, where the others run from low to high.
+
+    An end that does not meet theirs may be in another unit, so it is left alone.
+    """
+    end = open_end(label)
+    if end is None:
+        return None
+    if end.is_top:
+        return end.amount if high <= end.amount <= code + 1 else None
+    is_apart = code > max(high, 10) or code < 0 <= low
+    return end.amount if is_apart and (end.amount == 0 or 0 <= low - end.amount <= 1) else None
+
+
 def _no_quantity(code: float, labels: Mapping[float, str], low: float, high: float) -> str | None:
     """Why a labelled code is no value of a numeric column whose others run from low to high."""
-    label = labels[code]
     # 0 for "none, no sabe leer" is a number of years, whatever its words.
-    if (code < 0 or code > high or _is_code_shaped(code)) and (why := _mentions_reason(label)):
+    is_suspect = code < 0 or code > high or _is_code_shaped(code)
+    if is_suspect and (why := _mentions_reason(labels[code])):
         return why
     if code in (8, 9) and {8, 9} <= labels.keys() and 7 not in labels and high < 7:
-        return "off_scale"
-    # 95 for "95 or more" is on the scale, and 666 for "less than 1 year" is not.
-    or_more = rf"(?i)\b{code_text(code)}( ?\+| .*\b(more|over|older|m[aá]s)\b)"
-    is_above = code > max(high, 10) and _is_code_shaped(code) and not re.search(or_more, label)
-    return "off_scale" if is_above or code < 0 <= low else None
+        return OFF_SCALE
+    is_above = code > max(high, 10) and _is_code_shaped(code)
+    return OFF_SCALE if is_above or code < 0 <= low else None
 
 
 def _merged(accounts: Iterable[Described]) -> Described:
@@ -149,14 +167,18 @@ def _merged(accounts: Iterable[Described]) -> Described:
     merged = Described()
     for account in accounts:
         reasons = {code: reason_for(label) for code, label in account.labels.items()}
-        missing = {**merged.missing, **reasons, **account.missing}
+        # A label that gives no reason, such as "Never", agrees that its code is off the scale.
+        off_scale = {c: why for c, why in merged.missing.items() if why == OFF_SCALE}
+        reasons = {code: why or off_scale.get(code) for code, why in reasons.items()}
+        missing = {**merged.missing, **reasons, **dict.fromkeys(account.amounts), **account.missing}
         merged = Described(
             label=account.label or merged.label,
-            kind=account.kind or ("numeric" if account.range else merged.kind),
+            kind=account.kind or ("numeric" if account.range or account.amounts else merged.kind),
             range=account.range or merged.range,
             labels={**merged.labels, **account.labels},
             missing={code: why for code, why in missing.items() if why},
             complete=account.complete or merged.complete,
+            amounts={**merged.amounts, **account.amounts},
         )
     return merged
 
@@ -244,7 +266,9 @@ def read_question(
     known = _merged(accounts)
     values, words, is_text = _contents(cells, known)
     labels, missing = _meanings(known, set(words.values()), is_text)
-    categories, answers = labels.keys() - missing.keys(), values - missing.keys()
+    amounts = {float(code): amount for code, amount in known.amounts.items()}
+    explained = {*missing, *amounts}
+    categories, answers = labels.keys() - explained, values - explained
     kind = "categorical" if is_text else _kind(known, categories, answers)
     strays: list[float] = []
     if doubt is not Doubt.NONE and not known.range and known.kind != "categorical":
@@ -252,16 +276,19 @@ def read_question(
     if kind == "numeric":
         plain = answers - categories - {*strays} or {0.0}
         low, high = known.range or (min(plain), max(plain))
-        reasons = {code: _no_quantity(code, labels, low, high) for code in categories}
-        missing |= {code: why for code, why in reasons.items() if why}
+        for code in categories:
+            if (amount := _amount(code, labels[code], low, high)) is not None:
+                amounts[code] = amount
+            elif why := _no_quantity(code, labels, low, high):
+                missing[code] = why
+    codes = {*labels, *missing, *amounts}
     return Question(
-        column=_column(
-            header, Described() if is_text else known, kind, {*labels, *missing}, strays
-        ),
+        column=_column(header, Described() if is_text else known, kind, codes, strays),
         label=known.label or header.lower(),
         kind=kind,
         labels=labels,
         missing=missing,
+        amounts=amounts,
         words={cell: _word_code(text) for cell, text in words.items()},
         described=bool(is_text or known.kind or known.labels or known.complete),
     )

@@ -60,6 +60,7 @@ def _accounts(source: Source, name: str, header: str, own: Described) -> Iterato
             kind=rule.kind,
             range=rule.range,
             missing={code_text(code): why for code, why in rule.missing.items()},
+            amounts={code_text(code): amount for code, amount in rule.amounts.items()},
         )
         for rule in rules
     ]

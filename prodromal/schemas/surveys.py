@@ -12,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    FiniteFloat,
     StringConstraints,
     ValidationError,
     model_validator,
@@ -81,6 +82,7 @@ class Codes(_Part):
     kind: Kind | None = None
     range: tuple[float, float] | None = None
     missing: dict[str, Name] = {}
+    amounts: dict[FiniteFloat, FiniteFloat] = {}
 
 
 class Trait(_Part):

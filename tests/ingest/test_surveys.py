@@ -12,6 +12,8 @@ from prodromal.errors import InputError
 from prodromal.pipelines.ingest import rebuild
 from prodromal.pipelines.status import status
 from prodromal.pipelines.warehouse import Warehouse
+from prodromal.schemas.contracts import load_source
+from prodromal.schemas.open_ends import open_end
 from prodromal.schemas.surveys import read_survey
 from tests.downloads import cells, write_table
 from tests.test_manual import blocks
@@ -249,6 +251,34 @@ def test_nhanes_needs_only_its_transport_files_and_cycles_are_different_people(s
         ("whd020", "predictor", None, "refused"),
         ("wtint2yr", "design", 9999, None),
     ]  # fmt: skip
+
+
+def test_nhanes_ends_of_scales_are_amounts_and_never_is_no_age(study):
+    folder = transport(study.folder / "xpt", "DEMO_H", "SEQN | RIAGENDR\n1 | 2")
+    transport(folder, "DBQ_H", "SEQN | DBD895 | DBD905\n1 | 5555 | 0")
+    transport(folder, "DIQ_H", "SEQN | DID040 | DID320\n1 | 666 | 5555")
+    transport(folder, "SMQ_H", "SEQN | SMD030 | SMQ050Q\n1 | 0 | 66666")
+    study.ingest(folder, source="nhanes")
+    assert study.rows("select variable, code, value, missing from answers where variable != 'riagendr' order by all") == [
+        ("dbd895", 5555, 22, None),
+        ("dbd905", 0, 0, None),
+        ("did040", 666, 0, None),
+        ("did320", 5555, None, "off_scale"),
+        ("smd030", 0, None, "off_scale"),
+        ("smq050q", 66666, 50, None),
+    ]  # fmt: skip
+
+
+def test_every_open_end_in_the_real_nhanes_codebook_has_its_amount_built_in(shared):
+    survey, ends = load_source("nhanes").survey, set()
+    book = pl.read_csv(shared / "data/nhanes/value_codes.csv", infer_schema=False)
+    for variable, code, label in book.select("variable", "code", "meaning").unique().rows():
+        rules = list(survey.rules(variable)) if (end := open_end(label)) else []
+        if any(rule.kind == "numeric" for rule in rules):
+            amounts = [rule.amounts[float(code)] for rule in rules if float(code) in rule.amounts]
+            assert (amounts or [float(code)]) == [end.amount], variable
+            ends |= {variable.lower()} if amounts else set()
+    assert ends == {"alq155", "dbd895", "dbd900", "did040", "did060", "fsd670zw", "smq050q"}
 
 
 def test_real_nhanes_gives_the_codebooks_counts_with_or_without_them(study, shared):

@@ -140,41 +140,42 @@ codes:
     variables: fsd012n fsq695 hsq470 hsq480 hsq490 hsq493 hsq496 hsq580 mcq151 ohq870 ohq875 paq610
       paq625 paq640 paq655 paq670 paq706 sld010h smd630 smd641
   - kind: numeric
-    missing: {666: off_scale, 777: refused, 999: dont_know}
-    variables: alq155 did040 did060 fsd670zw
-  - kind: numeric
     missing: {777: refused, 999: dont_know}
-    variables: alq120q alq130 alq141q alq160 bpd035 did260 diq280 fsd670zc hod050 kid028 mcq206
-      mcq240dk smd030 smd055 smd057 smd650 smq848
+    variables: alq120q alq130 alq141q alq155 alq160 bpd035 did040 did060 did260 diq280 fsd670zc
+      fsd670zw hod050 kid028 mcq206 mcq240dk smd030 smd055 smd057 smd650 smq848
   - kind: numeric
     missing: {5555: off_scale, 6666: off_scale, 7777: refused, 9999: dont_know}
     variables: did320
-  - kind: numeric
-    missing: {5555: off_scale, 7777: refused, 9999: dont_know}
-    variables: dbd895 dbd900
   - kind: numeric
     missing: {6666: off_scale, 7777: refused, 9999: dont_know}
     variables: did310d did310s did330
   - kind: numeric
     missing: {7777: refused, 9999: dont_know}
-    variables: bpd058 dbd381 dbd411 dbd905 dbd910 did250 did341 did350 diq300d diq300s ocq520 ocq540
-      ocq560 ocq580 ohq555q ohq560q ohq570q ohq575q ohq585q ohq590q pad615 pad630 pad645 pad660
-      pad675 pad680 pad733 smq852q whd010 whd020 whd050 whd110 whd120 whd130 whd140
+    variables: bpd058 dbd381 dbd411 dbd895 dbd900 dbd905 dbd910 did250 did341 did350 diq300d diq300s
+      ocq520 ocq540 ocq560 ocq580 ohq555q ohq560q ohq570q ohq575q ohq585q ohq590q pad615 pad630
+      pad645 pad660 pad675 pad680 pad733 smq852q whd010 whd020 whd050 whd110 whd120 whd130 whd140
   - kind: numeric
     missing: {55555: dont_know, 66666: dont_know, 77777: refused, 99999: dont_know}
     variables: fsd225
-  - kind: numeric
-    missing: {66666: off_scale, 77777: refused, 99999: dont_know}
-    variables: smq050q
   - kind: numeric
     missing: {77777: refused, 99999: dont_know}
     variables: fsq235 hud080 mcq025 mcq180a mcq180b mcq180c mcq180d mcq180e mcq180f mcq180g mcq180k
       mcq180l mcq180m mcq180n mcq240a mcq240aa mcq240b mcq240bb mcq240c mcq240cc mcq240d mcq240dd
       mcq240e mcq240f mcq240g mcq240h mcq240i mcq240j mcq240k mcq240l mcq240m mcq240n mcq240o
       mcq240p mcq240q mcq240r mcq240s mcq240t mcq240u mcq240v mcq240w mcq240x mcq240y mcq240z ocd270
-      ocd395 ocq180 whd045 whd220 whq150
+      ocd395 ocq180 smq050q whd045 whd220 whq150
   - kind: numeric
     missing: {777777: refused, 999999: dont_know}
     variables: dbd030 dbd041 dbd050 dbd055 dbd061
   - kind: text
     variables: smd100br smdupca
+  # Less than 1 year, or 1 month.
+  - {variables: alq155 did040 did060, amounts: {666: 0}}
+  # More than 21 meals.
+  - {variables: dbd895 dbd900, amounts: {5555: 22}}
+  # 60 or more months.
+  - {variables: fsd670zw, amounts: {666: 60}}
+  # 50 years or more.
+  - {variables: smq050q, amounts: {66666: 50}}
+  # Ages at which something happened, where 0 is "never" or "not yet".
+  - {variables: dbd030 dbd041 dbd050 dbd055 dbd061 smd030, missing: {0: off_scale}}

@@ -7,7 +7,7 @@ The SQL can read these temporary relations:
     member_keys      the key by which each participant finds their row in a table of households
     survey_cells     a row per cell that is filled
     survey_columns   each column's variable, label, kind, domain and role
-    survey_codes     each column's codes, with their labels and what they say is missing
+    survey_codes     each column's codes, with their labels and what they count or say is missing
     survey_traits    the variables that give sex and education
 """
 
@@ -61,12 +61,14 @@ def _columns(survey: Survey, tables: Tables) -> pl.DataFrame:
 def _codes(tables: Tables) -> pl.DataFrame:
     rows = []
     for column_id, (_, question) in enumerate(_questions(tables)):
-        labels, missing, texts = question.labels, question.missing, {*question.words.values()}
+        meanings = (question.labels, question.missing, question.amounts)
+        texts = {*question.words.values()}
         rows += [
-            (column_id, code, labels.get(code), missing.get(code), code in texts)
-            for code in {*labels, *missing}
+            (column_id, code, code in texts, *(meaning.get(code) for meaning in meanings))
+            for code in set().union(*meanings)
         ]
-    schema = {"column_id": int, "code": float, "label": str, "missing": str, "is_text": bool}
+    schema = {"column_id": int, "code": float, "is_text": bool}
+    schema |= {"label": str, "missing": str, "amount": float}
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 

@@ -1,9 +1,10 @@
 -- Each filled cell, for each participant of its line. A code for "not asked" is as an empty cell.
+-- One for an open end of the scale, such as 5555 for "more than 21", has the amount that it counts.
 insert into answers by name
 select
     members.participant_id,
     asked.variable,
-    case when codes.missing is null then cells.code end as value,
+    case when codes.missing is null then coalesce(codes.amount, cells.code) end as value,
     codes.missing,
     cells.code,
     survey_tables.source_file,
