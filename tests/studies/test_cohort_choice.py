@@ -9,8 +9,8 @@ import prodromal
 from prodromal.errors import InputError
 from prodromal.pipelines.studies import study_file
 from prodromal.pipelines.studies.release import describe_release
-from prodromal.pipelines.studies.survival.cohort import Cohorts
 from prodromal.pipelines.studies.survival.cohort_settings import SHIPPED_VIEWS
+from prodromal.pipelines.studies.survival.selection import Cohorts
 
 OUTCOME = ["participant_id", "landmark_date", "event", "time_days"]
 BARE = f"select {', '.join(OUTCOME)} from mci_cohort"

@@ -10,13 +10,14 @@ import prodromal
 from prodromal.errors import InputError
 from prodromal.pipelines.studies import study_file
 from prodromal.pipelines.studies.release import describe_release
-from prodromal.pipelines.studies.survival.cohort import Cohorts
+from prodromal.pipelines.studies.survival.selection import Cohorts
 
 
 def test_the_audit_tells_a_value_from_the_fact_that_it_was_measured(planted_run):
     report = planted_run.report.read_text(encoding="utf-8")
     assert "The values of signal carry information of their own." in report
     assert "Who was measured predicts the outcome; these data cannot tell whether" in report
+    assert "tells of the future" not in report, "no trait came late"
     low = dict(planted_run.results.select("key", "low").rows())
     assert low["audit.noise.total"] > 0 > low["audit.noise.values_beyond_availability"]
 

@@ -15,7 +15,7 @@ from prodromal.errors import InputError
 from prodromal.models import Design, fit_predict
 from prodromal.pipelines.studies import study_file
 from prodromal.pipelines.studies.release import describe_release
-from prodromal.pipelines.studies.survival.cohort import Cohorts
+from prodromal.pipelines.studies.survival.selection import Cohorts
 from prodromal.pipelines.studies.survival.validation import _same_people
 
 QUIET = {"validation.repeats": 0, "risk_groups": {}, "schoenfeld.models": []}

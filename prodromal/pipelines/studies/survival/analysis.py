@@ -10,13 +10,14 @@ from prodromal.pipelines.studies.job import Analysis, Job
 from prodromal.pipelines.studies.results import Results
 from prodromal.pipelines.studies.survival import describe, diagnostics, validation
 from prodromal.pipelines.studies.survival.audit import audit
-from prodromal.pipelines.studies.survival.cohort import Cohort, Cohorts
+from prodromal.pipelines.studies.survival.cohort import Cohort
 from prodromal.pipelines.studies.survival.estimates import estimates
 from prodromal.pipelines.studies.survival.fitting import Fitter, record_splits
 from prodromal.pipelines.studies.survival.judging import count_events_per_term, main_models
 from prodromal.pipelines.studies.survival.recipe import distinct
 from prodromal.pipelines.studies.survival.refit import refit_bootstrap
 from prodromal.pipelines.studies.survival.saving import final_models
+from prodromal.pipelines.studies.survival.selection import Cohorts
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
 from prodromal.stats import NotEstimableError, holm
 

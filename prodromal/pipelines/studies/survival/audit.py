@@ -9,7 +9,7 @@ from prodromal import models
 from prodromal.models.inputs.columns import Columns, gaps
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.pipelines.studies.survival import describe
-from prodromal.pipelines.studies.survival.cohort import Cohort, Cohorts
+from prodromal.pipelines.studies.survival.cohort import Cohort
 from prodromal.pipelines.studies.survival.cohort_settings import CohortRules
 from prodromal.pipelines.studies.survival.fitting import (
     Fitter,
@@ -18,6 +18,7 @@ from prodromal.pipelines.studies.survival.fitting import (
     record_undefined,
 )
 from prodromal.pipelines.studies.survival.recipe import Recipe
+from prodromal.pipelines.studies.survival.selection import Cohorts
 from prodromal.pipelines.studies.survival.settings import Audit, sides
 from prodromal.pipelines.studies.survival.words import GAINS
 from prodromal.stats import NotEstimableError, compare_c

@@ -7,11 +7,8 @@ import polars as pl
 
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
-from prodromal.pipelines.studies.survival.cohort import (
-    DAYS_PER_YEAR,
-    Cohort,
-    Cohorts,
-)
+from prodromal.pipelines.studies.survival.cohort import DAYS_PER_YEAR, Cohort
+from prodromal.pipelines.studies.survival.selection import Cohorts
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags
 
@@ -24,8 +21,14 @@ def describe_flow(results: Results, cohorts: Cohorts) -> None:
 def describe_definition(results: Results, cohort: Cohort, cohorts: Cohorts) -> None:
     for name in cohorts.supplied:
         results.label("cohort.supplied", name, name)
+    describe_hidden(results, "cohort", cohorts)
     if cohorts.knows_deaths:
         results.add("cohort.competing_deaths", np.sum(cohort.competing[1] == 2), **cohort.size)
+
+
+def describe_hidden(results: Results, prefix: str, cohorts: Cohorts) -> None:
+    for name, people in cohorts.hidden.items():
+        results.add(results.label(f"{prefix}.recorded_late", name, name), people)
 
 
 def describe_size(results: Results, prefix: str, cohort: Cohort) -> None:

@@ -13,9 +13,9 @@ from prodromal.pipelines.ingest.discovery import FORMATS
 from prodromal.pipelines.ingest.loading import TableRefusedError, load_table
 from prodromal.pipelines.manifest import SourceFile
 from prodromal.pipelines.studies.release import Release
-from prodromal.pipelines.studies.survival.cohort import Cohorts
 from prodromal.pipelines.studies.survival.cohort_settings import CohortSettings
 from prodromal.pipelines.studies.survival.scoring import LINE, Scorer
+from prodromal.pipelines.studies.survival.selection import Cohorts
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy
 from prodromal.schemas import violations
 from prodromal.schemas.contracts import ANY_NUMBER, Column, load_source

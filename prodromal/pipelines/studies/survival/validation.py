@@ -15,14 +15,11 @@ from prodromal.pipelines.studies.job import Job
 from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.pipelines.studies.survival import describe
-from prodromal.pipelines.studies.survival.cohort import (
-    Cohort,
-    Cohorts,
-    model_columns,
-)
+from prodromal.pipelines.studies.survival.cohort import Cohort, model_columns
 from prodromal.pipelines.studies.survival.fitting import Fitter, Inputs
 from prodromal.pipelines.studies.survival.judging import judge
 from prodromal.pipelines.studies.survival.recipe import distinct
+from prodromal.pipelines.studies.survival.selection import Cohorts
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy
 from prodromal.pipelines.warehouse import Warehouse
 from prodromal.stats import NotEstimableError
@@ -168,8 +165,8 @@ def _select_external(results: Results, name: str, fitter: Fitter, job: Job) -> C
     try:
         with Warehouse(settings.warehouse).confine(settings.release, job.threads) as connection:
             release = describe_release(connection)
-            cohort = Cohorts(connection, release, study, _variables(study)).select()
-            theirs = connection.sql(_TRAITS).pl()
+            cohorts = Cohorts(connection, release, study, _variables(study))
+            cohort, theirs = cohorts.select(), connection.sql(_TRAITS).pl()
     except InputError as error:
         raise InputError(f"{key}: {error}") from None
     if release.simulated != job.release.simulated:
@@ -185,6 +182,7 @@ def _select_external(results: Results, name: str, fitter: Fitter, job: Job) -> C
     )
     same = _same_people(shared, release.nominal_dates or job.release.nominal_dates)
     results.add(f"{key}.eligible", cohort.size["n"], **cohort.size)
+    describe.describe_hidden(results, key, cohorts)
     results.add(f"{key}.in_both", len(same))
     results.add(f"{key}.same_id_only", shared.height - len(same))
     return cohort.subset(~cohort.frame["participant_id"].is_in(same.implode()).to_numpy())

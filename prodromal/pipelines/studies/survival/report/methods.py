@@ -12,7 +12,7 @@ from prodromal.pipelines.studies.survival.report.evidence import Evidence, versu
 def methods(page: Page, evidence: Evidence) -> None:
     study = evidence.study
     section = page.section("Methods", "Design and analysis")
-    section.say(_eligibility(evidence), _timing(evidence), _outcome(evidence))
+    section.say(_eligibility(evidence), _timing(evidence), _traits(evidence), _outcome(evidence))
     section.say(
         _models(evidence),
         _terms(evidence),
@@ -156,6 +156,11 @@ def _timing(evidence: Evidence) -> str:
         f"Each predictor was {nearest}, chosen without regard to the outcome. Follow-up started "
         "when that window closed (the landmark), which is also when age was taken."
     )
+
+
+def _traits(evidence: Evidence) -> str:
+    late = [name for _, name in evidence.results.members("cohort.recorded_late")]
+    return f"Later records of {evidence.nouns(late)} were not used." if late else ""
 
 
 def _outcome(evidence: Evidence) -> str:

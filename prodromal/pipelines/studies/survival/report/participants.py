@@ -58,6 +58,7 @@ def participants(page: Page, evidence: Evidence) -> None:
         + (f" ({listed(diagnoses)})." if len(diagnoses) > 1 else "."),
         f"The median time was {listed(medians)}." if medians else "",
         f"Of those censored, {count(unseen)} had no follow-up at all." if unseen else "",
+        recorded_late(evidence, "cohort"),
     )
     for position, name in enumerate(dict.fromkeys(evidence.study.by_availability), start=1):
         if (key := f"by_availability.{name}") not in results.skipped:
@@ -65,6 +66,21 @@ def participants(page: Page, evidence: Evidence) -> None:
             page.section("Supplement", f"Who had {noun} measured").show(
                 by_availability(evidence, key, f"by_availability_{position}", noun)
             )
+
+
+def recorded_late(evidence: Evidence, prefix: str) -> str:
+    """A sentence on the traits that were hidden for coming too late, if any were."""
+    each = [
+        f"{count(evidence.results.value(key))} of {evidence.noun(name)}"
+        for key, name in evidence.results.members(f"{prefix}.recorded_late")
+    ]
+    if not each:
+        return ""
+    day = "end of the measurement window" if evidence.study.cohort.paper else "start of follow-up"
+    return (
+        f"Values that had not been recorded by the {day} count as missing in every analysis, since "
+        f"having one tells of the future: {listed(each)}."
+    )
 
 
 def by_availability(evidence: Evidence, prefix: str, name: str, block: str) -> Table:

@@ -7,7 +7,11 @@ from prodromal.pipelines.report.page import Page, Table
 from prodromal.pipelines.studies.survival.report import risks
 from prodromal.pipelines.studies.survival.report.discrimination import INTERVAL_NOTE
 from prodromal.pipelines.studies.survival.report.evidence import Evidence, versus
-from prodromal.pipelines.studies.survival.report.participants import SUMMARY_NOTE, summaries
+from prodromal.pipelines.studies.survival.report.participants import (
+    SUMMARY_NOTE,
+    recorded_late,
+    summaries,
+)
 from prodromal.pipelines.studies.survival.settings import sides
 from prodromal.pipelines.studies.survival.words import METRICS, WITHOUT_INDICATORS
 
@@ -197,6 +201,7 @@ def _external(page: Page, evidence: Evidence, name: str) -> None:
         f"Another {count(namesakes)} shared an id with someone of another sex or age, "
         "and were kept." * bool(namesakes),
         "Anyone who has a different id in each warehouse goes unnoticed.",
+        recorded_late(evidence, key),
     )
     if key in results.skipped:
         section.say(results.reason(key))
