@@ -152,7 +152,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory(prefix="prodromal-benchmark-") as temporary:
             folder = Path(temporary) / str(scale)
             in_fresh_process(prepare, folder)
-            timings = measure(folder, arguments.repeats)
+            timings = measure(folder, arguments.repeats if scale < 100 else 1)
             ours = timings[OURS]
             fastest = min(timings[label] for label in PEERS)
             for label, timing in timings.items():
@@ -167,9 +167,9 @@ def main() -> None:
         "From a download to cu_cohort and mci_anchors",
         ["ADNI", "Job", "CSV, MB", "Seconds", "Peak memory, MB", "pandas ÷ ours"],
         rows,
-        f"Simulated data. Medians of {arguments.repeats} whole processes; in brackets, without "
-        "start-up and imports. The ratio that counts, in bold, is against the faster script. "
-        "All gave the same rows at every size.",
+        f"Simulated data. Medians of {arguments.repeats} whole processes, or one from 100×; in "
+        "brackets, without start-up and imports. The ratio that counts, in bold, is against the "
+        "faster script. All gave the same rows at every size.",
     )
 
 

@@ -9,7 +9,11 @@ from benchmarks.interfaces import PARTICIPANTS, SEED
 
 RELATIONS = (
     *("cu_cohort", "cu_cohort_flow", "mci_cohort", "mci_anchors", "adas_mci_to_dementia"),
-    *("visits_wide", "forecast_anchors(target := 'mmse', anchor_diagnosis := null)"),
+    *(
+        "visits_wide",
+        "visit_values()",
+        "forecast_anchors(target := 'mmse', anchor_diagnosis := null)",
+    ),
 )
 # A plain DuckDB client. Every column of every row is computed and kept.
 CLIENT = """

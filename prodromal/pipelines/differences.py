@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import duckdb
+import numpy as np
+from numpy.typing import ArrayLike
 
 from prodromal.pipelines.manifest import Manifest
 from prodromal.pipelines.quoting import identifier, source_relation
@@ -44,20 +46,6 @@ _BOOKKEEPING = {
     *("id", "userdate2", "update_stamp"),
 }
 
-_COUNT_CHANGES = """
-with by_content as (
-    select row_key, sum(side) as surplus
-    from (select *, -1 as side from before union all select *, 1 as side from after)
-    group by row_key, content
-),
-by_key as (
-    select sum(greatest(surplus, 0)) as came, sum(greatest(-surplus, 0)) as went
-    from by_content group by row_key
-)
-select sum(came - least(came, went)), sum(least(came, went)), sum(went - least(came, went))
-from by_key
-"""
-
 
 @dataclass(frozen=True)
 class TableDifference:
@@ -91,6 +79,14 @@ class Difference:
     cohorts: list[CohortDifference]
 
 
+def _in_both(first: ArrayLike, second: ArrayLike) -> int:
+    """How many values can be paired off with an equal one on the other side."""
+    ours, theirs = np.sort(first), np.sort(second)
+    earlier_copies = np.arange(len(ours)) - np.searchsorted(ours, ours)
+    partners = np.searchsorted(theirs, ours, "right") - np.searchsorted(theirs, ours)
+    return int(np.count_nonzero(partners > earlier_copies))
+
+
 def _table_difference(
     name: str, relations: Sequence[duckdb.DuckDBPyRelation | None], key: Iterable[str]
 ) -> TableDifference:
@@ -100,17 +96,22 @@ def _table_difference(
         return TableDifference(name, added=sizes[1], revised=0, withdrawn=sizes[0])
     shared = [column for column in before.columns if column in after.columns]
     keys = [column for column in ("participant_id", *key) if column in shared]
-    content = [column for column in shared if column not in _BOOKKEEPING]
+    content = [column for column in shared if column in keys or column not in _BOOKKEEPING]
+    types = [dict(zip(side.columns, side.types, strict=True)) for side in (before, after)]
+    cells = {c: identifier(c) + "::varchar" * (types[0][c] != types[1][c]) for c in shared}
     hashes = ", ".join(
-        f"hash([{', '.join(f'{identifier(column)}::varchar' for column in columns)}]) as {alias}"
+        f"hash({', '.join(cells[column] for column in columns) or 'null'}) as {alias}"
         for alias, columns in (("row_key", keys), ("content", content))
     )
-    # A release's macros would read the other's tables if both were attached to one connection.
-    with duckdb.connect() as neutral:
-        neutral.register("before", before.select(hashes).to_arrow_table())
-        neutral.register("after", after.select(hashes).to_arrow_table())
-        counts = neutral.sql(_COUNT_CHANGES).fetchall()[0]
-    return TableDifference(name, *(count or 0 for count in counts))
+    # Compared here: a release's macros would read the other's tables on a shared connection.
+    old, new = (side.select(hashes).fetchnumpy() for side in (before, after))
+    kept, unchanged = (_in_both(old[alias], new[alias]) for alias in ("row_key", "content"))
+    return TableDifference(
+        name,
+        added=len(new["row_key"]) - kept,
+        revised=kept - unchanged,
+        withdrawn=len(old["row_key"]) - kept,
+    )
 
 
 def _tables(
@@ -150,12 +151,13 @@ def _cohort(name: str, connections: Connections) -> CohortDifference:
         for connection in connections
     )
     was, now = (dict.fromkeys(row[0] for row in rows) for rows in (before, after))
+    left = [person for person in was if person not in now]
     why_out = f"from {name}_exclusions union all from withdrawn"
-    reasons = dict(connections[1].sql(why_out).fetchall())
+    reasons = dict(connections[1].sql(why_out).fetchall()) if left else {}
     return CohortDifference(
         cohort=name,
         entered=[person for person in now if person not in was],
-        left={person: reasons.get(person, "In no table") for person in was if person not in now},
+        left={person: reasons.get(person, "In no table") for person in left},
         outcome_changed=[
             {
                 **dict(zip(key, row, strict=True)),

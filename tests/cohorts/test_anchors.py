@@ -1,5 +1,10 @@
+import random
+from collections import defaultdict
+
 import duckdb
 import pytest
+
+from prodromal.pipelines.ingest.wide_view import create_visits_wide
 
 ANCHOR = "0 MCI cdr_sb=1"
 
@@ -83,6 +88,39 @@ def test_a_measurement_belongs_to_one_visit_only(core):
         (100, "faq", 1),
         (100, "mmse", 20),
     ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_visit_gets_the_values_that_a_plain_search_gives_it(core, seed):
+    chance, names = random.Random(seed), ("faq", "fdg", "mmse")
+    histories, expected = {}, {}
+    for person in "abcdef":
+        # On a coarse grid, ties and the window's edge come up often.
+        visits = chance.sample(range(0, 1500, 60), 4)
+        values = {(chance.randrange(-240, 1800, 30), chance.choice(names)): n for n in range(30)}
+        records = [f"{day} {name}={value}" for (day, name), value in values.items()]
+        histories[person] = ", ".join([*(f"{day} visit" for day in visits), *records])
+        rivals = defaultdict(list)
+        for (day, name), value in values.items():
+            gap, visit = min((abs(visit - day), visit) for visit in visits)
+            if gap <= 180:
+                rivals[visit, name].append((gap, day, value))
+        for visit in visits:
+            expected[person, visit] = [min(rivals[visit, n], default=[None])[-1] for n in names]
+    core.given(**histories)
+    core.connection.execute("drop view visits_wide")
+    create_visits_wide(core.connection)
+
+    wide = core.rows("select participant_id, date, faq, fdg, mmse from visits_wide")
+    assert {(person, day): found for person, day, *found in wide} == expected
+    assert set(
+        core.rows("select participant_id, visit_date, variable, value from visit_values()")
+    ) == {
+        (*visit, name, value)
+        for visit, found in expected.items()
+        for name, value in zip(names, found, strict=True)
+        if value is not None
+    }
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 import json
 import os
+import random
 import stat
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -166,3 +168,24 @@ def test_a_lost_link_does_not_start_the_warehouse_afresh(study):
     with pytest.raises(prodromal.InputError, match=f"ln -sf releases/{release}/"):
         study.given(DXSUM=dxsum(TEN))
     assert len(Warehouse(study.warehouse).releases()) == 1
+
+
+def test_diff_pairs_off_rows_that_share_a_key(study, cli):
+    chance = random.Random(0)
+    before, after = (
+        [(chance.choice(TEN), chance.choice(["bl", "m12"]), chance.choice("ab")) for _ in range(60)]
+        for _ in range(2)
+    )
+    for rows in (before, after):
+        vitals = [["RID", "VISCODE2", "NOTE"], *map(list, rows)]
+        study.ingest(study.download(MMSE=mmse(TEN), VITALS=vitals), allow_partial=True)
+    went, came = (
+        Counter(row[:2] for row in (Counter(ours) - Counter(theirs)).elements())
+        for ours, theirs in ((before, after), (after, before))
+    )
+    found = {row.pop("table"): row for row in json.loads(cli("diff", "--json").out)["tables"]}
+    assert found["raw.vitals"] == {
+        "added": (came - went).total(),
+        "revised": (came & went).total(),
+        "withdrawn": (went - came).total(),
+    }

@@ -1,6 +1,5 @@
 """Builds the database of one release from its checked tables."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -28,8 +27,9 @@ from prodromal.pipelines.ingest.staging import (
     stage,
     stored_tables,
 )
+from prodromal.pipelines.ingest.wide_view import create_visits_wide
 from prodromal.pipelines.manifest import Manifest, TableRecord
-from prodromal.pipelines.quoting import identifier, literal, source_relation
+from prodromal.pipelines.quoting import literal, source_relation
 from prodromal.schemas.contracts import Source
 
 
@@ -143,23 +143,6 @@ def _store(
     create_with_comments(connection, later)
 
 
-def _create_visits_wide(connection: duckdb.DuckDBPyConnection) -> None:
-    """Create the one view whose columns depend on the data: it has one for each variable."""
-    script = sql_files("cohorts")["visits_wide"]
-    connection.execute(script)
-    taken = connection.table("visits_wide").columns
-    meanings, columns = {}, []
-    for variable, label, unit in connection.sql(
-        "select variable, label, unit from variables order by variable"
-    ).fetchall():
-        name = f"{variable}_value" if variable in taken else variable
-        meanings[name] = f"{label} ({unit})." if unit else f"The variable {label}."
-        columns.append(f"by_visit.measured[{literal(variable)}] as {identifier(name)}")
-    wide = re.sub(r"by_visit\.measured as each_variable", lambda _: ", ".join(columns), script)
-    connection.execute("drop view visits_wide")
-    create_with_comments(connection, {"visits_wide": wide}, meanings)
-
-
 def _fill_core(
     connection: duckdb.DuckDBPyConnection, plan: Plan, tables: Mapping[str, Loaded]
 ) -> tuple[Manifest, list[str]]:
@@ -214,7 +197,7 @@ def _fill(connection: duckdb.DuckDBPyConnection, plan: Plan) -> tuple[Manifest, 
         written.result()
         storing.commit()
         staging.commit()
-    _create_visits_wide(connection)
+    create_visits_wide(connection)
     return outcome
 
 

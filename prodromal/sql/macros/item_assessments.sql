@@ -1,6 +1,6 @@
 -- One row per participant and day on which any of the variables `items` was measured (null: the
--- ADAS-Cog's 13), with the nearest diagnosis within diagnosis_days. `total` is the sum of the items
--- when all are there, and otherwise null.
+-- ADAS-Cog's 13), with the nearest diagnosis within diagnosis_days. `scores` pairs each item with
+-- its value. `total` is the sum of the items when all are there, and otherwise null.
 create macro item_assessments(items := null, diagnosis_days := 90) as table
     with item_list as (
         -- The default may be absent: the ADAS-Cog cohorts are then empty.
@@ -15,7 +15,7 @@ create macro item_assessments(items := null, diagnosis_days := 90) as table
         select
             measurements.participant_id,
             measurements.date,
-            map(list(measurements.variable), list(measurements.value)) as scores,
+            list((measurements.variable, measurements.value)) as scores,
             -- Summed as decimals, so that 4.33 + 7.67 reaches a cut-off of 12 in any order.
             case
                 when count(*) = any_value(len(item_list.wanted))

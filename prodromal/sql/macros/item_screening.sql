@@ -14,6 +14,11 @@ create macro item_screening(
         select * from item_assessments(items := items, diagnosis_days := diagnosis_days)
     ),
 
+    -- The scores rejoin at the end: carrying them through each window doubles the time.
+    assessed_days as (
+        select * exclude (scores) from assessed_items
+    ),
+
     first_diagnoses as (
         select
             participant_id,
@@ -39,18 +44,31 @@ create macro item_screening(
             end as failed
         from participants
         left join first_diagnoses on participants.participant_id = first_diagnoses.participant_id
-        left join item_labels('assessed_items', stage, diagnosis_days, next_days) as labelled
+        left join item_labels('assessed_days', stage, diagnosis_days, next_days) as labelled
             on participants.participant_id = labelled.participant_id
+    ),
+
+    screened_items as (
+        select
+            * exclude (failed),
+            item_criteria(stage, diagnosis_days, last_day, progressors_only) as criteria,
+            criteria[
+                case
+                    when failed is not null then failed
+                    when not bool_or(failed is null and progressed = 1) over one_person then 7
+                end
+            ] as exclusion
+        from judged_items
+        window one_person as (partition by participant_id)
     )
 
     select
-        * exclude (failed),
-        item_criteria(stage, diagnosis_days, last_day, progressors_only) as criteria,
-        criteria[
-            case
-                when failed is not null then failed
-                when not bool_or(failed is null and progressed = 1) over one_person then 7
-            end
-        ] as exclusion
-    from judged_items
-    window one_person as (partition by participant_id);
+        screened_items.participant_id,
+        screened_items.date,
+        map_from_entries(assessed_items.scores) as scores,
+        screened_items.* exclude (participant_id, date)
+    from screened_items
+    left join assessed_items
+        on
+            screened_items.participant_id = assessed_items.participant_id
+            and screened_items.date = assessed_items.date;

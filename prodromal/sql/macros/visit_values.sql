@@ -2,27 +2,14 @@
 -- nearest visit within within_days (of two equally near, the earlier) and to no other. Of several
 -- that belong to one visit, the nearest counts, then the earlier.
 create macro visit_values(within_days := 180) as table
-    with placed as (
-        select
-            measurements.participant_id,
-            measurements.variable,
-            measurements.value,
-            measurements.date,
-            arg_min(visits.date, (abs(visits.date - measurements.date), visits.date)) as visit_date
-        from measurements
-        inner join visits on measurements.participant_id = visits.participant_id
-        where abs(visits.date - measurements.date) <= within_days
-        group by all
-    )
-
     select
-        participant_id,
-        visit_date,
-        variable,
-        value,
-        date,
-        date - visit_date as offset_days
-    from placed
-    qualify row_number() over (
-        partition by participant_id, visit_date, variable order by abs(date - visit_date), date
-    ) = 1;
+        placed.participant_id,
+        placed.visit_date,
+        measurements.variable,
+        arg_min(measurements.value, placed.precedence) as value,
+        arg_min(placed.date, placed.precedence) as date,
+        arg_min(placed.date, placed.precedence) - placed.visit_date as offset_days
+    from measurements
+    inner join visit_days(within_days := within_days) as placed
+        on measurements.participant_id = placed.participant_id and measurements.date = placed.date
+    group by placed.participant_id, placed.visit_date, measurements.variable;
