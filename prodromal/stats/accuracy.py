@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prodromal.stats.bootstrap import Counts, Paired
+from prodromal.stats.bootstrap import Counts, Paired, paired
 from prodromal.stats.compute import kernel
-from prodromal.stats.horizon import at_horizon, paired
+from prodromal.stats.horizon import at_horizon
 from prodromal.stats.inputs import Column, Flags, Floats, Integers, numbers, probabilities
 
 

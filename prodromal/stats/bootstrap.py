@@ -1,6 +1,6 @@
 """The paired bootstrap, and its use on concordance: sort once, treat each resample as counts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from prodromal.stats.compute import kernel, map_threads
 from prodromal.stats.concordance import Convention, Places, concordance, place_risks, uno_weights
-from prodromal.stats.errors import NoComparablePairsError
+from prodromal.stats.errors import NoComparablePairsError, NotEstimableError
 from prodromal.stats.inputs import (
     Column,
     Floats,
@@ -156,6 +156,22 @@ def resample(
 
     batches = map_threads(batch, range(0, len(streams), LANES), threads)
     return np.concatenate(batches, axis=-1)[..., : len(streams)]
+
+
+def paired(names: Iterable[str], values: Floats) -> Paired:
+    """Name rows that hold an estimate and then its draws. Those with no estimate are left out."""
+    defined = np.isfinite(values[:, 0])
+    names = [name for name, kept in zip(names, defined, strict=True) if kept]
+    estimates, draws = values[defined, 0].tolist(), values[defined, 1:]
+    usable = np.asarray(np.isfinite(draws).all(axis=0))
+    if not usable.any():
+        raise NotEstimableError(f"None of the {len(usable):,} resamples gave a value. Draw more.")
+    return Paired(
+        dict(zip(names, estimates, strict=True)),
+        dict(zip(names, draws[:, usable], strict=True)),
+        len(usable),
+        int((~usable).sum()),
+    )
 
 
 def percentile_interval(estimate: float, draws: Floats) -> Estimate:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from prodromal.stats.bootstrap import Counts, Estimate, Paired, percentile_interval
+from prodromal.stats.bootstrap import Counts, Estimate, Paired, paired, percentile_interval
 from prodromal.stats.compute import kernel
-from prodromal.stats.horizon import Horizon, at_horizon, paired
+from prodromal.stats.horizon import Horizon, at_horizon
 from prodromal.stats.inputs import Column, Flags, Floats, whole_number
 
 MAX_GROUPS = 100

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prodromal.stats.bootstrap import Counts, Paired
-from prodromal.stats.horizon import at_horizon, paired
+from prodromal.stats.bootstrap import Counts, Paired, paired
+from prodromal.stats.horizon import at_horizon
 from prodromal.stats.inputs import Column, Floats, probabilities
 
 TREAT_ALL, TREAT_NONE = "treat all", "treat none"

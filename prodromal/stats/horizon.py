@@ -1,11 +1,11 @@
 """Follow-up as it stands at one horizon: what every measure of an absolute risk starts from."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from prodromal.stats.bootstrap import Counts, Paired, random_streams, resample
+from prodromal.stats.bootstrap import Counts, random_streams, resample
 from prodromal.stats.censoring import uncensored_chance
 from prodromal.stats.compute import kernel
 from prodromal.stats.errors import NotEstimableError
@@ -106,22 +106,6 @@ def observed_risk(time: Column, status: Column, horizon: float) -> float:
     rows = at_horizon(time, status, horizon)
     risk, _ = rows.incidence(np.ones((1, len(rows.time)), bool), rows.everyone_once)
     return float(risk[0, 0])
-
-
-def paired(names: Iterable[str], values: Floats) -> Paired:
-    """Name the rows of a bootstrap, leaving out each model that has no finite estimate."""
-    defined = np.isfinite(values[:, 0])
-    names = [name for name, kept in zip(names, defined, strict=True) if kept]
-    estimates, draws = values[defined, 0].tolist(), values[defined, 1:]
-    usable = np.asarray(np.isfinite(draws).all(axis=0))
-    if not usable.any():
-        raise NotEstimableError(f"None of the {len(usable):,} resamples gave a value. Draw more.")
-    return Paired(
-        dict(zip(names, estimates, strict=True)),
-        dict(zip(names, draws[:, usable], strict=True)),
-        len(usable),
-        int((~usable).sum()),
-    )
 
 
 def _closed(horizon: float) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from prodromal.stats.bootstrap import (
     Estimate,
     Paired,
+    paired,
     percentile_interval,
     random_streams,
     resample,
@@ -81,21 +82,9 @@ def compare_errors(
     covariance = uv - u * v
     r = covariance / np.sqrt(predicted_variance * observed_variance)
     measures = (mse, np.sqrt(mse), mae, r, bias, covariance / predicted_variance)
-    return Errors(*(_paired(list(predicted), values) for values in measures))
+    return Errors(*(paired(predicted, values) for values in measures))
 
 
 def _variance(square: Floats, mean: Floats) -> Floats:
     variance = square - mean**2
     return np.where(variance > _CONSTANT * square, variance, np.nan)
-
-
-def _paired(models: list[str], values: Floats) -> Paired:
-    defined = np.isfinite(values[:, 0]) & np.isfinite(values[:, 1:]).any(axis=1)
-    names, draws = np.array(models)[defined].tolist(), values[defined, 1:]
-    usable = np.isfinite(draws).all(axis=0)
-    return Paired(
-        dict(zip(names, values[defined, 0].tolist(), strict=True)),
-        dict(zip(names, draws[:, usable], strict=True)),
-        draws.shape[1],
-        int((~usable).sum()),
-    )
