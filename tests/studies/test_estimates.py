@@ -179,6 +179,7 @@ def test_the_report_gives_the_estimates_and_their_cautions(known, tmp_path):
         "from the 375 of 500 people who had all its predictors",
         "their ratios multiply",
         "is on the boundary",
+        "years since entry, and C(clinic), both alone",
         "0 people have every term and 3 or more measurements of rare",
     ):
         assert text in report

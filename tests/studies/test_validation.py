@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import shutil
 
 import numpy as np
 import polars as pl
@@ -63,6 +64,7 @@ def run(two, planted):
         "external.second.warehouse": str(two / "second"),
         "validation.leave_out": ["site", "phase"],
         "validation.refit_replicates": 100,
+        "missing.shared.markers": ["signal", "noise"],
         "subgroups": {"sex": "female", "old": "age > 85", "high": "signal > 0"},
         "sensitivity": {"old": {"where": "age > 76"}, "men": {"where": "female = 0"}},
         "audit.a": {"predictors": ["signal"], "reference": "base", "permutations": 0},
@@ -95,6 +97,15 @@ def test_a_run_reproduces_after_the_second_warehouse_moves_on(run, two, planted_
     planted_visits.write_csv(two / "second.csv")
     prodromal.ingest(two / "second.csv", warehouse=two / "second", source="visits")
     assert prodromal.reproduce(run.folder).differences == []
+
+
+def test_a_rerun_says_what_to_do_when_the_second_warehouse_has_moved(run, tmp_path):
+    copy = shutil.copytree(run.folder, tmp_path / "run")
+    manifest = json.loads((copy / "manifest.json").read_text("utf-8"))
+    manifest["settings"]["external"]["second"]["warehouse"] = str(tmp_path / "gone")
+    (copy / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match=r"gone, which is no longer .* settings\.external\.second"):
+        prodromal.reproduce(copy)
 
 
 def test_subgroups_have_their_sizes_and_the_held_out_predictions(run, found, cohorts):
@@ -140,6 +151,8 @@ def test_the_report_claims_nothing_of_a_cohort_that_it_did_not_define(run):
     assert "of 400 participants developed the outcome" in text
     for claim in ("unimpaired", "MCI", "first diagnosis", "no separate evaluation cohort"):
         assert claim not in text
+    assert "shared one" not in text, "no model has noise"
+    assert "not the person, so the predict command uses marker" in text
     skipped = json.loads((run.folder / "manifest.json").read_text(encoding="utf-8"))["skipped"]
     assert skipped["audit.a.window_30"]["reason"] == "The cohort is fixed by the study's query."
     assert "leave_out.phase" in skipped
@@ -172,6 +185,15 @@ def test_too_few_events_for_the_parameters_draw_a_warning(analyse, planted, capl
         results = analyse(*planted, changes).results
     assert f"marker has {results['cohort.events'].events} events for 33 parameters" in caplog.text
     assert "base has" not in caplog.text
+
+
+def test_a_label_for_no_variable_draws_a_warning(analyse, planted, caplog):
+    labels = {"signl": "A marker", "noise": "Not in a model", "age": "Age", "gaps": "Either"}
+    with caplog.at_level(logging.WARNING):
+        analyse(*planted, QUIET | {"labels": labels, "missing.shared.gaps": ["signal"]})
+    assert caplog.messages == [
+        "Warning: labels.signl names no variable, so it is not used. Did you mean signal?"
+    ]
 
 
 @pytest.mark.parametrize(

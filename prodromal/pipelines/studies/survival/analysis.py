@@ -1,10 +1,11 @@
 """Runs every analysis of a survival study."""
 
+import logging
 from collections.abc import Mapping
 
 import polars as pl
 
-from prodromal.errors import InputError
+from prodromal.errors import InputError, near_matches
 from prodromal.models import CrossValidated
 from prodromal.pipelines.studies.job import Analysis, Job
 from prodromal.pipelines.studies.results import Results
@@ -21,6 +22,8 @@ from prodromal.pipelines.studies.survival.selection import Cohorts
 from prodromal.pipelines.studies.survival.settings import SurvivalStudy, sides
 from prodromal.stats import NotEstimableError, holm
 
+logger = logging.getLogger(__name__)
+
 
 def analyse(protocols: Mapping[str, SurvivalStudy], job: Job) -> Analysis:
     """The whole study under the first of `protocols`, and its main contrasts under the others."""
@@ -29,6 +32,7 @@ def analyse(protocols: Mapping[str, SurvivalStudy], job: Job) -> Analysis:
     with job.stage("cohort", "Selecting the cohort"):
         cohorts = Cohorts(job.connection, job.release, study)
         fitter = Fitter(study, cohorts.select(), job.threads)
+        _warn_of_idle_labels(study, [*job.release.labels, *fitter.cohort.frame.columns])
         # Before any fitting, so that a mistake in the study file shows at once.
         plan = validation.plan(results, fitter, cohorts, job)
     with job.stage("models", "Cross-validating the models"):
@@ -65,6 +69,15 @@ def analyse(protocols: Mapping[str, SurvivalStudy], job: Job) -> Analysis:
                 again = Fitter(other, cohort, job.threads)
                 main_models(results, f"{prefix}.", again, under, absolute=False)
     return Analysis(results, _predictions(fitter.cohort, fits), saved)
+
+
+def _warn_of_idle_labels(study: SurvivalStudy, variables: list[str]) -> None:
+    """No refusal: a study may run on a warehouse that lacks a variable which it labels."""
+    terms = (term for name in study.models for term in study.recipe(name).term_names)
+    known = {*variables, *terms, *study.missing.shared, *study.missing.optional}
+    for name in (name for name in study.labels if name not in known):
+        hint = near_matches(name, known)
+        logger.warning("Warning: labels.%s names no variable, so it is not used.%s", name, hint)
 
 
 def _among_measured(results: Results, name: str, fitter: Fitter) -> None:

@@ -84,28 +84,32 @@ class Cohort:
 
     def pooling(self, names: Iterable[str]) -> Pooling:
         """The label of each level of the text columns among `names`."""
-        pooling = {}
-        for name in filter(self.is_category, names):
-            counts = self.frame[name].drop_nulls().value_counts(name="people of this level")
-            pooling[name] = {
-                level: level if people >= SMALLEST_GROUP else SMALL_GROUPS
-                for level, people in counts.sort(name).iter_rows()
-            }
-        return pooling
+        return {name: _level_labels(self.frame[name]) for name in filter(self.is_category, names)}
 
     def columns(self, variables: list[str]) -> Columns:
         """Variables as models take them, with levels too small to show pooled."""
         return model_columns(self.frame, variables, self.pooling(variables))
 
     def levels(self, name: str) -> dict[str, Flags]:
-        """Who is in each level of a text column. Levels too small to show are pooled."""
-        column = self.frame[name].cast(pl.String)
-        counts = column.drop_nulls().value_counts(name="people of this level").sort(name)
-        shown = [level for level, people in counts.iter_rows() if people >= SMALLEST_GROUP]
-        levels = {level: column.eq_missing(level).to_numpy() for level in shown}
-        if len(shown) < counts.height:
-            levels[SMALL_GROUPS] = (~column.is_in(shown)).fill_null(False).to_numpy()
-        return levels
+        """Who is in each level of a column, read as text."""
+        return divide(self.frame[name])
+
+
+def divide(values: pl.Series) -> dict[str, Flags]:
+    """Who has each of `values`, read as text. Levels too small to show are pooled, and last."""
+    text = values.cast(pl.String)
+    labels = _level_labels(text)
+    shown = sorted(set(labels.values()), key=lambda label: (label == SMALL_GROUPS, label))
+    pooled = text.replace(labels)
+    return {label: pooled.eq_missing(label).to_numpy() for label in shown}
+
+
+def _level_labels(text: pl.Series) -> dict[str, str]:
+    counts = text.drop_nulls().rename("level").value_counts().sort("level")
+    return {
+        level: level if people >= SMALLEST_GROUP else SMALL_GROUPS
+        for level, people in counts.iter_rows()
+    }
 
 
 def model_columns(frame: pl.DataFrame, names: Iterable[str], pooling: Pooling) -> Columns:

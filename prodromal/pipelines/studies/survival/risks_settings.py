@@ -1,7 +1,5 @@
 """The `[risks]` table of a survival study."""
 
-# Pydantic copies mutable defaults; Ruff cannot see that the base class is one of its models.
-
 from typing import Annotated
 
 from pydantic import Field, field_validator

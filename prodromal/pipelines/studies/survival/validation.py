@@ -15,7 +15,7 @@ from prodromal.pipelines.studies.job import Job
 from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.pipelines.studies.survival import describe
-from prodromal.pipelines.studies.survival.cohort import Cohort, model_columns
+from prodromal.pipelines.studies.survival.cohort import Cohort, divide, model_columns
 from prodromal.pipelines.studies.survival.fitting import Fitter, Inputs
 from prodromal.pipelines.studies.survival.judging import judge
 from prodromal.pipelines.studies.survival.recipe import distinct
@@ -49,8 +49,8 @@ class Plan(NamedTuple):
 def plan(results: Results, fitter: Fitter, cohorts: Cohorts, job: Job) -> Plan:
     study, frame = fitter.study, fitter.cohort.frame
     return Plan(
-        {n: _divide(f"subgroups.{n}", cohorts.evaluate(sql)) for n, sql in study.subgroups.items()},
-        {n: _divide(f"validation.leave_out: {n}", frame[n]) for n in study.validation.leave_out},
+        {n: _groups(f"subgroups.{n}", cohorts.evaluate(sql)) for n, sql in study.subgroups.items()},
+        {n: _groups(f"validation.leave_out: {n}", frame[n]) for n in study.validation.leave_out},
         {name: _select_external(results, name, fitter, job) for name in study.external},
     )
 
@@ -66,7 +66,7 @@ def validate(results: Results, fitter: Fitter, fits: Mapping[str, Predictions], 
             _external(results, name, fitter, list(fits), cohort)
 
 
-def _divide(place: str, values: pl.Series) -> dict[str, Flags]:
+def _groups(place: str, values: pl.Series) -> dict[str, Flags]:
     """Who has each value of a category, a condition or a number with few values."""
     present = values.drop_nulls()
     most = MAX_LEVELS if values.dtype == pl.String else MAX_NUMERIC_LEVELS
@@ -81,7 +81,7 @@ def _divide(place: str, values: pl.Series) -> dict[str, Flags]:
         return {side: rows.to_numpy() for side, rows in sides.items() if rows.any()}
     if values.dtype.is_numeric():
         values = values.cast(pl.Float64).cast(pl.String).str.strip_suffix(".0")
-    return Cohort(values.to_frame("value")).levels("value")
+    return divide(values)
 
 
 def _subgroups(
@@ -161,9 +161,17 @@ def _select_external(results: Results, name: str, fitter: Fitter, job: Job) -> C
     """The study's cohort in another warehouse, less anyone whom the models were fitted to."""
     study, key = fitter.study, f"external.{name}"
     settings = study.external[name]
+    store = Warehouse(settings.warehouse)
+    # A new run has found the warehouse by now, so this is a rerun.
+    if not store.releases():
+        raise InputError(
+            f"{key}: the run validated on the warehouse in {store.path}, which is no longer there. "
+            f"Move it back, or put its new folder in settings.{key}.warehouse of the run's "
+            "manifest.json. --warehouse names only the first warehouse."
+        )
     # Macros bind to their connection's catalog, so two releases must never share one.
     try:
-        with Warehouse(settings.warehouse).confine(settings.release, job.threads) as connection:
+        with store.confine(settings.release, job.threads) as connection:
             release = describe_release(connection)
             cohorts = Cohorts(connection, release, study, _variables(study))
             cohort, theirs = cohorts.select(), connection.sql(_TRAITS).pl()

@@ -48,8 +48,8 @@ def report(protocols: Mapping[str, SurvivalStudy], release: Release, results: Re
 
 
 def _findings(page: Page, evidence: Evidence) -> None:
-    study, results, value = evidence.study, evidence.results, evidence.value
-    follow_up = value("cohort.follow_up_years.median")
+    study, results, value = evidence.study, evidence.results, evidence.results.value
+    follow_up = evidence.optional("cohort.follow_up_years.median")
     page.findings.append(
         (
             f"{count(value('cohort.events'))} of {count(value('cohort.participants'))} "

@@ -64,7 +64,7 @@ def _gains(section: Section, details: Section, evidence: Evidence, name: str) ->
             "the indicator can still betray availability, as the unmeasured all get the median.",
         )
     )
-    partly = evidence.value(f"{key}.partly_measured")
+    partly = results.value(f"{key}.partly_measured")
     verdict = conclusion(evidence, name)
     section.say(
         f"Adding {block} to {reference} changed C by {with_ci(results[f'{key}.total'])} in all "
@@ -78,7 +78,7 @@ def _gains(section: Section, details: Section, evidence: Evidence, name: str) ->
             Figure(
                 f"audit_{name}_permutations",
                 f"The observed values of {block} beside "
-                f"{count(evidence.value(f'{key}.permutation.shuffles'))} shuffles "
+                f"{count(results.value(f'{key}.permutation.shuffles'))} shuffles "
                 f"({p_phrase(test.estimate)}).",
                 partial(plots.permutations, results, f"{key}.permutation"),
                 "Each shuffle reruns the whole nested cross-validation.",
@@ -93,7 +93,7 @@ def _follow_up(section: Section, evidence: Evidence, name: str) -> str:
             evidence, f"{key}.people", f"audit_{name}_people", evidence.block(name)
         )
         measured, others = (
-            number(evidence.value(f"{key}.people.{side}.follow_up_years.median"), 1)
+            number(results.value(f"{key}.people.{side}.follow_up_years.median"), 1)
             for side in ("measured", "unmeasured")
         )
         sentences.append(
@@ -112,7 +112,7 @@ def _follow_up(section: Section, evidence: Evidence, name: str) -> str:
 
 def _association(evidence: Evidence, key: str) -> str:
     p = evidence.results[f"{key}.p"].estimate
-    return f"Cramér's V {number(evidence.value(f'{key}.cramers_v'), 2)}, {p_phrase(p)}"
+    return f"Cramér's V {number(evidence.results.value(f'{key}.cramers_v'), 2)}, {p_phrase(p)}"
 
 
 def _era(details: Section, evidence: Evidence, name: str) -> str:
@@ -123,9 +123,9 @@ def _era(details: Section, evidence: Evidence, name: str) -> str:
     rows = [
         [
             era,
-            count(evidence.value(f"{band}.participants")),
+            count(results.value(f"{band}.participants")),
             counted_share(evidence, band),
-            count(evidence.value(f"{band}.events")),
+            count(results.value(f"{band}.events")),
             interval(results[f"{band}.follow_up_years.median"], 1),
         ]
         for band, era in bands

@@ -21,7 +21,7 @@ def _stability(page: Page, evidence: Evidence) -> str:
     results = evidence.results
     if not (contrasts := results.members("stability")):
         return ""
-    splits = count(evidence.value(f"{contrasts[0][0]}.splits"))
+    splits = count(results.value(f"{contrasts[0][0]}.splits"))
     figure = page.section("Supplement", "Repeated splits").show(
         Figure(
             "stability",
@@ -32,9 +32,9 @@ def _stability(page: Page, evidence: Evidence) -> str:
         )
     )
     each = [
-        f"{number(evidence.value(f'{key}.median'))} for {versus(contrast)} (IQR "
+        f"{number(results.value(f'{key}.median'))} for {versus(contrast)} (IQR "
         f"{span(results[f'{key}.median'])}; above zero in "
-        f"{count(evidence.value(f'{key}.positive'))})"
+        f"{count(results.value(f'{key}.positive'))})"
         for key, contrast in contrasts
     ]
     return (
@@ -59,7 +59,7 @@ def _risk_groups(page: Page, evidence: Evidence) -> list[str]:
                     "are not absolute risks.",
                 )
             )
-            low, high = (count(evidence.value(f"{key}.{g}.events")) for g in ("low", "high"))
+            low, high = (count(results.value(f"{key}.{g}.events")) for g in ("low", "high"))
             sentences.append(
                 f"Among {groups.label}, the highest third of {model} risk had {high} events and "
                 f"the lowest {low} (log-rank {p_phrase(test.estimate)}; {figure})."
@@ -78,12 +78,15 @@ def _coefficients(page: Page, evidence: Evidence) -> str:
         return ""
     groups = [f"coefficient.{model}" for model in models]
     rows = [
-        [evidence.term(term), *(number(evidence.value(f"{group}.{term}")) for group in groups)]
+        [evidence.term(term), *(number(evidence.optional(f"{group}.{term}")) for group in groups)]
         for term in _terms(evidence, groups)
     ]
-    rows.append(["Penalty (λ)", *(f"{evidence.value(f'penalty.{m}'):g}" for m in models)])
+    rows.append(["Penalty (λ)", *(f"{evidence.results.value(f'penalty.{m}'):g}" for m in models)])
     rows.append(
-        ["Events per term", *(number(evidence.value(f"events_per_term.{m}"), 1) for m in models)]
+        [
+            "Events per term",
+            *(number(evidence.results.value(f"events_per_term.{m}"), 1) for m in models),
+        ]
     )
     table = Table(
         "coefficients",
@@ -108,7 +111,7 @@ def _proportional_hazards(page: Page, evidence: Evidence) -> list[str]:
         return [
             cell
             for chi2, p in tests
-            for cell in (number(evidence.value(chi2), 2), p_value(evidence.value(p)))
+            for cell in (number(evidence.optional(chi2), 2), p_value(evidence.optional(p)))
         ]
 
     terms = _terms(evidence, [f"schoenfeld.{model}.term" for model in models])

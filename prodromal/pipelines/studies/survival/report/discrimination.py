@@ -54,7 +54,7 @@ def discrimination(page: Page, evidence: Evidence) -> None:
             INTERVAL_NOTE,
         )
     )
-    each = [f"{number(evidence.value(f'harrell.{name}'))} for {name}" for name in evidence.fitted]
+    each = [f"{number(results.value(f'harrell.{name}'))} for {name}" for name in evidence.fitted]
     section.say(
         f"Harrell's C on held-out participants was {listed(each)} ({table}; {figure}).",
         *(
@@ -128,7 +128,7 @@ def protocols(page: Page, evidence: Evidence) -> None:
     if evidence.has_published:
         columns["Published"] = "published."
     rows = [
-        [label, *(count(evidence.value(f"{prefix}cohort.{key}")) for prefix in columns.values())]
+        [label, *(count(evidence.optional(f"{prefix}cohort.{key}")) for prefix in columns.values())]
         for key, label in {"participants": "Participants", "events": "Events"}.items()
     ]
     for metric, title in METRICS.items():
@@ -207,7 +207,7 @@ def _contrasts(evidence: Evidence, name: str, caption: str, contrasts: list[Row]
     published = any(evidence.published(row.difference) for row in contrasts)
     for row in contrasts:
         if gain := results.get(row.difference):
-            both = (number(evidence.value(key)) for key in (row.reference, row.model))
+            both = (number(results.value(key)) for key in (row.reference, row.model))
             rows.append([row.label, count(gain.n), count(gain.events), *both, interval(gain)])
             rows[-1] += _published_cell(evidence, row.difference) * published
         else:

@@ -75,7 +75,7 @@ def effects(evidence: Evidence, group: str, stated: Collection[str] = ()) -> lis
 
 
 def _unit(evidence: Evidence, key: str, column: str, doubling: bool) -> str:
-    results, per = evidence.results, evidence.value(f"{key}.per")
+    results, per = evidence.results, evidence.optional(f"{key}.per")
     if reference := results.members(f"{key}.reference"):
         return f"vs {reference[0][1]}"
     if quartiles := results.get(f"{key}.median"):

@@ -15,8 +15,8 @@ from prodromal.pipelines.studies.survival.report.effects import (
 )
 from prodromal.pipelines.studies.survival.report.evidence import Evidence, versus
 from prodromal.pipelines.studies.survival.settings import sides
+from prodromal.pipelines.studies.survival.words import FEW_EVENTS_PER_TERM
 
-FEW_EVENTS_PER_COEFFICIENT = 10
 MAX_IN_FINDING = 3
 MANY_LEFT_OUT = 0.2
 
@@ -128,16 +128,16 @@ def _hazard_ratios(page: Page, evidence: Evidence, models: list[str]) -> None:
     )
     tests = supplement.show(_tests(evidence, models))
     section.say(*_contrasts(evidence), f"{tests} tests each term.")
-    analysed, everyone = _size(evidence, featured).n, evidence.value("cohort.participants")
-    if analysed and everyone and analysed < (1 - MANY_LEFT_OUT) * everyone:
+    analysed, everyone = _size(evidence, featured).n, evidence.results.value("cohort.participants")
+    if analysed and analysed < (1 - MANY_LEFT_OUT) * everyone:
         page.cautions.append(
             f"The hazard ratios of {featured} are from the {count(analysed)} of {count(everyone)} "
             "people who had all its predictors, and may not hold for the others."
         )
-    thin = [m for m in models if _size(evidence, m).estimate < FEW_EVENTS_PER_COEFFICIENT]
+    thin = [m for m in models if _size(evidence, m).estimate < FEW_EVENTS_PER_TERM]
     if thin:
         page.cautions.append(
-            f"The hazard ratios of {listed(thin)} rest on fewer than {FEW_EVENTS_PER_COEFFICIENT} "
+            f"The hazard ratios of {listed(thin)} rest on fewer than {FEW_EVENTS_PER_TERM} "
             "events per coefficient, so they may be exaggerated and their intervals unreliable."
         )
 
@@ -147,7 +147,7 @@ def _gaps(evidence: Evidence, model: str) -> str:
     if not lacking.estimate:
         return "Nobody lacked a predictor."
     who = f"Of the cohort's {count(lacking.n)} people, {count(lacking.estimate)} lacked a predictor"
-    if copies := evidence.value(f"hazard_model.{model}.imputations"):
+    if copies := evidence.optional(f"hazard_model.{model}.imputations"):
         apart = (
             ", and an unknown stratum was one of its own"
             if evidence.study.recipe(model).strata
@@ -160,7 +160,7 @@ def _gaps(evidence: Evidence, model: str) -> str:
 def _table(evidence: Evidence, model: str) -> Table:
     ratios, size = _ratios(evidence, model), _size(evidence, model)
     rows = [
-        [r.name, r.unit, precise(r.result), r.per_sd, p_value(evidence.value(f"{r.key}.p"))]
+        [r.name, r.unit, precise(r.result), r.per_sd, p_value(evidence.optional(f"{r.key}.p"))]
         if r.result
         else [r.name, f"Not shown: it sets apart fewer than {SMALLEST_GROUP} people."]
         for r in ratios
@@ -188,13 +188,14 @@ def _table(evidence: Evidence, model: str) -> Table:
 
 
 def _tests(evidence: Evidence, models: list[str]) -> Table:
-    results, value = evidence.results, evidence.value
+    results = evidence.results
 
     def row(model: str, tested: str, key: str) -> list[str]:
         df = results[f"{key}.wald.df"]
         cells = [model, tested, count(df.n), count(df.estimate)]
         for test in ("wald", "likelihood_ratio"):
-            cells += [number(value(f"{key}.{test}.chi2"), 2), p_value(value(f"{key}.{test}.p"))]
+            chi2, p = (evidence.optional(f"{key}.{test}.{part}") for part in ("chi2", "p"))
+            cells += [number(chi2, 2), p_value(p)]
         return cells
 
     rows = [

@@ -63,7 +63,8 @@ class Evidence:
     def published(self, key: str) -> Result | None:
         return self.results.get(f"published.{key}")
 
-    def value(self, key: str) -> float | None:
+    def optional(self, key: str) -> float | None:
+        """An estimate that not every run has."""
         result = self.results.get(key)
         return result.estimate if result else None
 
@@ -146,7 +147,7 @@ class Evidence:
     def movement(self, key: str, contrast: str, reference_label: str = "") -> str:
         """A contrast's two values under `key`, and their difference, as the end of a sentence."""
         model, reference = sides(contrast)
-        before, after = (number(self.value(f"{key}.{name}")) for name in (reference, model))
+        before, after = (number(self.results.value(f"{key}.{name}")) for name in (reference, model))
         start = f"{reference} ({reference_label})" if reference_label else reference
         gain = with_ci(self.results[f"{key}.{contrast}"])
         return f"went from {before} in {start} to {after} in {model}, a difference of {gain}"

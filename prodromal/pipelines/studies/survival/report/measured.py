@@ -30,7 +30,7 @@ def cautions(evidence: Evidence) -> list[str]:
     found = []
     for comparison in _comparisons(evidence):
         ratios = {
-            m: evidence.value(f"{comparison.key}.events_per_term.{m}") for m in evidence.fitted
+            m: evidence.optional(f"{comparison.key}.events_per_term.{m}") for m in evidence.fitted
         }
         if thin := [
             name for name, ratio in ratios.items() if ratio and ratio < FEW_EVENTS_PER_TERM

@@ -46,7 +46,12 @@ def methods(page: Page, evidence: Evidence) -> None:
 
 
 def tripod(page: Page, evidence: Evidence) -> None:
-    study, release, value, cite = evidence.study, evidence.release, evidence.value, page.cite
+    study, release, value, cite = (
+        evidence.study,
+        evidence.release,
+        evidence.results.value,
+        page.cite,
+    )
     answers = {
         "1": study.title,
         "5a": f"{capitalised(release.origin)}, release {release.id}: {cite('sources')}.",
@@ -132,9 +137,8 @@ def _entry(evidence: Evidence) -> str:
 
 def _timing(evidence: Evidence) -> str:
     cohort = evidence.study.cohort
-    nearest = (
-        f"the measurement nearest entry within ±{count(evidence.value('cohort.window_days'))} days"
-    )
+    days = count(evidence.results.value("cohort.window_days"))
+    nearest = f"the measurement nearest entry within ±{days} days"
     if cohort.is_own:
         supplied = [name for _, name in evidence.results.members("cohort.supplied")]
         given = (
@@ -252,7 +256,8 @@ def _missing(evidence: Evidence) -> str:
     recipes = {name: study.recipe(name) for name in study.models}
     used = {name for recipe in recipes.values() for name in recipe.predictors}
     exceptions = [f"{evidence.noun(n)} had none" for n in study.missing.no_indicator if n in used]
-    exceptions += [f"{evidence.nouns(names)} shared one" for names in study.missing.shared.values()]
+    sharing = ([name for name in names if name in used] for names in study.missing.shared.values())
+    exceptions += [f"{evidence.nouns(names)} shared one" for names in sharing if len(names) > 1]
     imputed = [f"{n} ({r.imputations} imputations)" for n, r in recipes.items() if r.imputations]
     sentences = []
     if len(imputed) < len(recipes):
@@ -305,7 +310,7 @@ def _audit(evidence: Evidence, name: str) -> str:
     )
     if evidence.study.recipe(evidence.study.audit[name].reference).imputations:
         text += " In the audit, missing values took the median and were not multiply imputed."
-    if shuffles := evidence.value(f"audit.{name}.permutation.shuffles"):
+    if shuffles := evidence.optional(f"audit.{name}.permutation.shuffles"):
         text += (
             " For the permutation test, the part of the values that the reference predictors do "
             f"not explain was shuffled among those people {count(shuffles)} times, and the whole "

@@ -13,7 +13,7 @@ def multiplicity(page: Page, evidence: Evidence) -> str:
         label, contrast = settings.label or name, study.contrast_of(settings)
         key = f"sensitivity.{name}.{contrast}"
         if adjusted := results.get(f"{key}.p_holm"):
-            tests = map(p_value, (evidence.value(f"{key}.p"), adjusted.estimate))
+            tests = map(p_value, (results.value(f"{key}.p"), adjusted.estimate))
             rows.append([label, versus(contrast), interval(results[key]), *tests])
             clear += [f"“{label}”"] * (adjusted.estimate <= LEVEL)
     if len(rows) < 2:

@@ -25,7 +25,7 @@ SUMMARY_NOTE = (
 
 
 def participants(page: Page, evidence: Evidence) -> None:
-    results, value = evidence.results, evidence.value
+    results, value = evidence.results, evidence.results.value
     steps = evidence.flow
     flow = page.section("Supplement", "Flow of participants").show(
         Figure(
@@ -42,7 +42,7 @@ def participants(page: Page, evidence: Evidence) -> None:
         for key, label in results.members("cohort.events_by_diagnosis")
     ]
     unseen = value("cohort.no_follow_up")
-    sites = value("cohort.sites") or 0
+    sites = evidence.optional("cohort.sites") or 0
     medians = [
         f"{number(median.estimate, 1)} years to {end} (IQR {span(median, 1)})"
         for name, end in {"event": "the event", "censoring": "censoring"}.items()
@@ -87,14 +87,14 @@ def by_availability(evidence: Evidence, prefix: str, name: str, block: str) -> T
     groups = [f"{prefix}.measured", f"{prefix}.unmeasured"]
     results = evidence.results
     rows = [
-        ["Participants", *(count(evidence.value(f"{g}.participants")) for g in groups)],
-        ["Events", *(count(evidence.value(f"{g}.events")) for g in groups)],
+        ["Participants", *(count(results.value(f"{g}.participants")) for g in groups)],
+        ["Events", *(count(results.value(f"{g}.events")) for g in groups)],
         [FOLLOW_UP, *(interval(results.get(f"{g}.follow_up_years.median"), 1) for g in groups)],
     ]
     rows = [[*row, "", ""] for row in rows]
     for variable in evidence.study.described:
         keys = [f"{group}.characteristic.{variable}" for group in groups]
-        if not any(evidence.value(f"{key}.recorded") for key in keys):
+        if not any(evidence.optional(f"{key}.recorded") for key in keys):
             continue
         both = [summaries(evidence, key, variable) for key in keys]
         missing = [percent(results[f"{key}.missing_share"].estimate) for key in keys]
@@ -109,7 +109,7 @@ def _characteristics(evidence: Evidence) -> Table:
     results, rows = evidence.results, []
     for variable in evidence.study.described:
         key = f"cohort.characteristic.{variable}"
-        recorded = count(evidence.value(f"{key}.recorded"))
+        recorded = count(results.value(f"{key}.recorded"))
         missing = percent(results[f"{key}.missing_share"].estimate)
         cells = summaries(evidence, key, variable) or {evidence.label(variable): NOT_ESTIMATED}
         for label, summary in cells.items():
@@ -143,4 +143,4 @@ def summaries(evidence: Evidence, key: str, variable: str) -> dict[str, str]:
 
 def counted_share(evidence: Evidence, key: str) -> str:
     share = evidence.results[f"{key}.share"].estimate
-    return f"{count(evidence.value(f'{key}.count'))} ({percent(share)})"
+    return f"{count(evidence.results.value(f'{key}.count'))} ({percent(share)})"

@@ -116,7 +116,7 @@ def methods(evidence: Evidence) -> list[str]:
     return [
         f"Held-out absolute risks were assessed at {when}"
         + (", with death as a competing event." if competing else ", with no competing event."),
-        "They came from Breslow's baseline hazards, after each Cox model's coefficients had been "
+        "A Cox model's came from Breslow's baseline hazards, after its coefficients had been "
         "multiplied by their calibration slope in the inner folds, where that undid shrinkage.",
         "The Brier score and the cumulative/dynamic AUC were weighted by the inverse chance of "
         "being still uncensored, from one reverse Kaplan-Meier curve, which assumes that censoring "
@@ -161,7 +161,7 @@ def _auc(evidence: Evidence, horizon: Horizon) -> str:
     model, *reference = _featured(evidence, horizon)
     if not reference:
         return f"The AUC of {model} was {with_ci(results[f'{key}.{model}'])}."
-    before, after = (number(evidence.value(f"{key}.{name}")) for name in (*reference, model))
+    before, after = (number(results.value(f"{key}.{name}")) for name in (*reference, model))
     return (
         f"The AUC went from {before} in {reference[0]} to {after} in {model}, a difference of "
         f"{with_ci(results[f'{key}.{model}-{reference[0]}'])}."
@@ -214,7 +214,7 @@ def _follow_up_table(evidence: Evidence, prefix: str, name: str) -> Table:
     rows = []
     for horizon in _horizons(evidence, prefix):
         if risk := results.get(f"{horizon.key}.observed"):
-            counts = (count(evidence.value(f"{horizon.key}.{key}")) for key in columns)
+            counts = (count(results.value(f"{horizon.key}.{key}")) for key in columns)
             rows.append([horizon.name, count(risk.n), *counts, _percent(risk)])
         else:
             rows.append([horizon.name, results.reason(horizon.key)])

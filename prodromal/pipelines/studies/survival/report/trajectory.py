@@ -52,15 +52,15 @@ def finding(evidence: Evidence, name: str) -> tuple[str, str]:
 
 def methods(evidence: Evidence, name: str) -> str:
     settings = evidence.study.trajectory[name]
-    _, *covariates = Formula(settings.formula).variables
+    terms = evidence.nouns(Formula(settings.formula).terms)
     end = f"to {settings.years:g} years after entry" if settings.years else "onwards"
     return (
         f"We modelled {_score(evidence, name)}, from the opening of the entry window {end}, with a "
         "linear mixed model fitted by maximum likelihood. Its fixed effects were years since "
-        f"entry, {evidence.nouns([settings.marker, *covariates])}, each also in interaction "
-        "with years. Each participant had a correlated random intercept and slope. People who "
-        "lacked a term were left out. Intervals and tests are Wald's. The model takes change to be "
-        "linear, and dropout to depend only on what was observed."
+        f"entry, and {terms}, both alone and in interaction with years. Each participant had a "
+        "correlated random intercept and slope. People who lacked a term were left out. Intervals "
+        "and tests are Wald's. The model takes change to be linear, and dropout to depend only on "
+        "what was observed."
     )
 
 
@@ -86,16 +86,16 @@ def section(page: Page, evidence: Evidence, name: str) -> None:
     part.say(finding(evidence, name)[1], f"See {listed(cited)}.")
 
     def left_out(reason: str) -> str:
-        return count(evidence.value(f"{key}.left_out.{reason}"))
+        return count(results.value(f"{key}.left_out.{reason}"))
 
     part.say(
-        f"The model used {count(evidence.value(f'{key}.measurements'))} measurements. It left out "
+        f"The model used {count(results.value(f'{key}.measurements'))} measurements. It left out "
         f"{left_out('people_incomplete')} people who lacked a term, with their "
         f"{left_out('measurements_of_incomplete')} measurements; "
         f"{left_out('people_without_score')} people with no score; and "
         f"{left_out('measurements_outside_period')} measurements from outside the period."
     )
-    if evidence.value(f"{key}.boundary"):
+    if results.value(f"{key}.boundary"):
         page.cautions.append(
             f"The mixed model of {score} is on the boundary: a variance between people is 0, or "
             "their levels and slopes are perfectly correlated. Its intervals are approximate."
@@ -121,7 +121,7 @@ def _table(evidence: Evidence, name: str) -> Table:
         rows.append([effect.name, effect.unit, level, precise(effect.result), p_value(p)])
 
     def spread(part: str) -> str:
-        return number(evidence.value(f"{key}.{part}"), 2)
+        return number(evidence.optional(f"{key}.{part}"), 2)
 
     return Table(
         f"trajectory_{name}",

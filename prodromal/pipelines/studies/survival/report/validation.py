@@ -135,7 +135,7 @@ def _groups_table(
 ) -> Table:
     results, featured, rows = evidence.results, _featured(evidence), []
     for key, label in groups:
-        sizes = [count(evidence.value(f"{key}.{part}")) for part in ("participants", "events")]
+        sizes = [count(results.value(f"{key}.{part}")) for part in ("participants", "events")]
         figures = [interval(results.get(f"{key}.harrell.{model}")) for model in featured]
         rows.append(
             [label, *sizes, *([results.reason(key)] if key in results.skipped else figures)]
@@ -184,14 +184,14 @@ def _leave_out(page: Page, evidence: Evidence, column: str) -> None:
     caption = f"Discrimination in each {noun}, by models built without it."
     table = section.show(_groups_table(evidence, f"leave_out_{column}", caption, groups, note))
     section.say(
-        f"With each of {count(evidence.value(f'{key}.groups'))} groups predicted from the others "
+        f"With each of {count(results.value(f'{key}.groups'))} groups predicted from the others "
         f"({table}), {_outcome(evidence, key)}"
     )
     risks.section(page, evidence, f"{key}.risks", f"{title}: absolute risks", "Supplement")
 
 
 def _external(page: Page, evidence: Evidence, name: str) -> None:
-    key, results, value = f"external.{name}", evidence.results, evidence.value
+    key, results, value = f"external.{name}", evidence.results, evidence.results.value
     place = _name(evidence, name)
     section = page.section("Results", f"Validation in {place}")
     namesakes = value(f"{key}.same_id_only")
@@ -217,7 +217,7 @@ def _external(page: Page, evidence: Evidence, name: str) -> None:
 def _people(evidence: Evidence, name: str) -> Table:
     groups = ["cohort", f"external.{name}"]
     rows = [
-        [capitalised(part), *(count(evidence.value(f"{group}.{part}")) for group in groups)]
+        [capitalised(part), *(count(evidence.results.value(f"{group}.{part}")) for group in groups)]
         for part in ("participants", "events")
     ]
     for variable in evidence.study.described:
@@ -258,7 +258,7 @@ def _without_indicators(page: Page, evidence: Evidence) -> None:
         if c := evidence.results.get(f"{key}.harrell.{name}"):
             page.section("Supplement", "The model for new participants").say(
                 "Missingness indicators describe a cohort's protocol and not the person, so "
-                f"The predict command uses {name} refitted without them unless told otherwise. Its "
+                f"the predict command uses {name} refitted without them unless told otherwise. Its "
                 f"held-out Harrell's C was {with_ci(c)}."
             )
             title = f"Absolute risks from {name} without indicators"
