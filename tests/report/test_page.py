@@ -66,6 +66,17 @@ def test_a_short_row_ends_in_a_remark_across_the_table(tmp_path):
     assert read_csv(tmp_path / "tables/t.csv")[1] == ["Subset", "Skipped. No events.", ""]
 
 
+def test_a_spreadsheet_keeps_the_printed_figures_and_every_column(tmp_path):
+    page = Page("Title", "Byline", simulated=True)
+    header, row = ["Origin", "=Score", "=Score"], ["-x", "−0.50 (−0.70 to 0.10)", "1,643"]
+    page.section("Results", "A").show(Table("t", "Caption.", header, [row]))
+    page.write(tmp_path)
+    assert read_csv(tmp_path / "tables/t.csv") == [
+        ["Origin", "'=Score", "'=Score (2)", "Origin (2)"],
+        ["'-x", *row[1:], "simulated data"],
+    ]
+
+
 def test_the_checklist_covers_all_27_items_and_leaves_unanswered_ones_open():
     assert {int(item.rstrip("abcdefg–")) for item in TOPICS} == set(range(1, 28))
     rows = {row[0]: row[2:] for row in checklist({"11": "Medians."}).rows}

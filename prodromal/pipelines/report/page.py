@@ -115,12 +115,23 @@ class Page:
         (folder / "report.html").write_text(html, encoding="utf-8")
 
     def _write_table(self, table: Table, path: Path) -> None:
-        width = len(table.header)
-        rows = [[*row, *[None] * (width - len(row))] for row in table.rows]
-        frame = pl.DataFrame(rows, schema=dict.fromkeys(table.header, pl.String), orient="row")
+        header = list(table.header)
+        rows = [[*row, *[None] * (len(header) - len(row))] for row in table.rows]
         if self.simulated:
-            frame = frame.with_columns(pl.lit("simulated data").alias("Origin"))
-        write_csv(frame, path)
+            header.append("Origin")
+            rows = [[*row, "simulated data"] for row in rows]
+        schema = dict.fromkeys(_distinct(header), pl.String)
+        write_csv(pl.DataFrame(rows, schema=schema, orient="row"), path)
+
+
+def _distinct(headings: list[str]) -> list[str]:
+    """A user's labels can repeat, and a frame's columns cannot."""
+    seen: Counter[str] = Counter()
+    names = []
+    for heading in headings:
+        seen[heading] += 1
+        names.append(heading if seen[heading] == 1 else f"{heading} ({seen[heading]})")
+    return names
 
 
 def render(template: str, **context: object) -> str:
