@@ -85,7 +85,7 @@ def simulate(
         truth["effects"] = planted = mhas.resolve_domain_effects(effects or {})
     else:
         raise InputError("as_of applies only to adni: the simulated survey is one wave.")
-    directory = Path(directory)
+    directory = Path(directory).expanduser()
     try:
         with folder.replacing(directory, truth) as staging:
             if source == "adni":

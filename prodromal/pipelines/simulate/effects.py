@@ -1,13 +1,13 @@
 """The true effects that a simulation plants, and what each one means."""
 
-import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import NamedTuple
 
 from prodromal.errors import InputError, near_matches
 
 TRANSITIONS = ("cn_to_mci", "mci_to_dementia")
-LARGEST_EFFECT = 5.0
+LARGEST_EFFECT = 5
 
 
 class Predictor(NamedTuple):
@@ -87,17 +87,22 @@ def resolve_effects(chosen: Mapping[str, float]) -> dict[str, float]:
     """Every effect's value. A full name wins over a short one, whatever their order."""
     effects = dict(DEFAULT_EFFECTS)
     for name in sorted(chosen, key=lambda name: name not in GROUPS):
-        value = chosen[name]
         if name not in GROUPS and name not in effects:
             raise InputError(
                 f"There is no effect named {name!r}.{near_matches(name, [*GROUPS, *effects])} "
                 f"The names are {', '.join(GROUPS)} and dropout. Put cn_to_mci. or "
                 "mci_to_dementia. before a predictor to set one transition only."
             )
-        if not isinstance(value, int | float) or math.isnan(value) or abs(value) > LARGEST_EFFECT:
-            raise InputError(
-                f"The effect {name} is {value!r} but must be a number from -{LARGEST_EFFECT:g} to "
-                f"{LARGEST_EFFECT:g}. Give hazard ratios as natural logarithms: 0.69 doubles one."
-            )
-        effects.update(dict.fromkeys(GROUPS.get(name, [name]), float(value)))
+        advice = " Give hazard ratios as natural logarithms: 0.69 doubles one."
+        value = checked_effect(name, chosen[name], advice)
+        effects.update(dict.fromkeys(GROUPS.get(name, [name]), value))
     return effects
+
+
+def checked_effect(name: str, value: object, advice: str = "") -> float:
+    if not isinstance(value, Real) or not abs(float(value)) <= LARGEST_EFFECT:
+        raise InputError(
+            f"The effect {name} is {value!r} but must be a number from -{LARGEST_EFFECT} to "
+            f"{LARGEST_EFFECT}.{advice}"
+        )
+    return float(value)

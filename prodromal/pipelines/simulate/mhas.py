@@ -8,7 +8,6 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from prodromal.errors import InputError, near_matches
+from prodromal.pipelines.simulate.effects import checked_effect
 from prodromal.pipelines.simulate.questionnaire import WAVE, Floats, Item, section
 from prodromal.schemas.contracts import SIMULATED
 
@@ -41,7 +41,6 @@ DOMAIN_EFFECTS = dict.fromkeys(_OF_PERSONS | _OF_HOUSEHOLDS, 0.0) | {
     "family": 0.45,
     "health_services": 0.4,
 }
-MAX_EFFECT = 5
 # The standard deviations of the ability that spouses share, and of each person's own.
 _SHARED, _OWN = 0.35, 0.5
 _COUPLES, _PARTED, _TESTED = 0.55, 0.03, 0.4
@@ -73,16 +72,11 @@ class _People:
 
 def resolve_domain_effects(effects: Mapping[str, float]) -> dict[str, float]:
     """Every domain's effect, with the user's changes."""
-    for name, effect in effects.items():
+    for name in effects:
         if name not in DOMAIN_EFFECTS:
             hint = near_matches(name, DOMAIN_EFFECTS) or f" Use {', '.join(DOMAIN_EFFECTS)}."
             raise InputError(f"effects has {name!r}, which is not a domain of the survey.{hint}")
-        if not isinstance(effect, Real) or not abs(effect) <= MAX_EFFECT:
-            raise InputError(
-                f"The effect of {name} is {effect!r} but must be a number from -{MAX_EFFECT} to "
-                f"{MAX_EFFECT}."
-            )
-    return DOMAIN_EFFECTS | {name: float(effect) for name, effect in effects.items()}
+    return DOMAIN_EFFECTS | {name: checked_effect(name, value) for name, value in effects.items()}
 
 
 def _people(count: int, rng: np.random.Generator) -> _People:
