@@ -8,9 +8,10 @@ from prodromal.errors import InputError
 if TYPE_CHECKING:
     from prodromal.pipelines.ingest import ingest
     from prodromal.pipelines.simulate import simulate
-    from prodromal.pipelines.studies import reproduce, run
     from prodromal.pipelines.studies.comparison import compare
     from prodromal.pipelines.studies.prediction import predict
+    from prodromal.pipelines.studies.reproduction import reproduce
+    from prodromal.pipelines.studies.runner import run
     from prodromal.pipelines.warehouse import connect
 
 __version__ = "0.2.0"
@@ -22,8 +23,8 @@ _HOMES = {
     "connect": "warehouse",
     "ingest": "ingest",
     "predict": "studies.prediction",
-    "reproduce": "studies",
-    "run": "studies",
+    "reproduce": "studies.reproduction",
+    "run": "studies.runner",
     "simulate": "simulate",
 }
 
@@ -32,3 +33,8 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'prodromal' has no attribute {name!r}")
     return getattr(import_module(f"prodromal.pipelines.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    """What a notebook offers for completion."""
+    return [*__all__, "__version__"]

@@ -32,4 +32,5 @@ def near_matches(name: str, known: Iterable[str]) -> str:
 
 def abridged(names: Sequence[str], most: int = 12) -> str:
     """A list for a message, cut short when it is long."""
-    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

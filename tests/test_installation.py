@@ -41,6 +41,7 @@ for name in study_file.SHIPPED:
             prodromal.run(name, warehouse=sys.argv[1], out=sys.argv[2])
         except prodromal.InputError as error:
             assert 'pip install ".[deep]"' in str(error), error
+            assert "Without a clone: pip install torch" in str(error), error
         else:
             raise AssertionError(name)
 """
@@ -65,6 +66,11 @@ def python(*arguments, cwd=ROOT, **variables):
     return done
 
 
+def imported_by(arguments, warehouse):
+    done = python("-X", "importtime", "-m", "prodromal", *arguments, cwd=warehouse.parent)
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
 @pytest.fixture(scope="module")
 def warehouse(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installation")
@@ -79,10 +85,26 @@ def warehouse(tmp_path_factory):
     ids=" ".join,
 )
 def test_help_and_queries_import_nothing_heavy(arguments, warehouse):
-    done = python("-X", "importtime", "-m", "prodromal", *arguments, cwd=warehouse.parent)
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    loaded = imported_by(arguments, warehouse)
     assert "typer" in loaded
     assert not loaded & HEAVY
+
+
+@pytest.mark.parametrize("arguments", [["new", "survival"], ["status"]], ids=" ".join)
+def test_reading_study_files_loads_no_runner(arguments, warehouse):
+    assert not imported_by(arguments, warehouse) & {"joblib", "matplotlib", "sklearn"}
+
+
+def test_a_notebook_is_offered_the_public_functions():
+    assert {"ingest", "run", "connect"} < set(dir(prodromal))
+
+
+def test_a_path_from_python_may_start_at_the_home_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    assert prodromal.simulate("~/download", participants=1)[0].parent == home / "download"
+    (home / "study.toml").write_text(study_file.template("survival"), encoding="utf-8")
+    assert study_file.load("~/study.toml", {})["default"].kind == "survival"
 
 
 def test_without_extras_all_else_imports_and_a_network_says_what_to_install(warehouse, tmp_path):

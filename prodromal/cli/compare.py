@@ -4,12 +4,15 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from prodromal.cli.options import JsonOption
-from prodromal.cli.output import SIMULATED, print_json, print_table, some
+from prodromal.cli.output import print_heading, print_json, print_names, print_table
+
+if TYPE_CHECKING:
+    from prodromal.pipelines.studies.comparison import Change, RunComparison
 
 MAX_VALUE_LENGTH = 80
 
@@ -33,7 +36,23 @@ def compare(
     releases = (
         f"From release {before} to {after}." if before != after else f"Both on release {after}."
     )
-    typer.echo(f"{releases} {SIMULATED}\n" if found.simulated else f"{releases}\n")
+    print_heading(releases, found.simulated)
+    hidden = _print_inputs(found, everything)
+    _print_cohort(found)
+
+    typer.echo(f"\n{len(found.moved):,} results moved and {found.unchanged:,} did not.")
+    print_names(f"only in {run_a}", found.only_before, everything)
+    print_names(f"only in {run_b}", found.only_after, everything)
+    typer.echo()
+    shown = [change for change in found.moved if everything or change.key in found.main]
+    if shown:
+        _print_results(shown)
+    if hidden or len(shown) < len(found.moved):
+        typer.echo("--all lists every setting and result, and --json every participant too.")
+
+
+def _print_inputs(found: "RunComparison", everything: bool) -> int:
+    """Print the changes of release, software and settings, and return how many are left out."""
     settings = [c for c in found.settings if everything or c.key not in found.defaults]
     for title, changes in (("input", found.provenance), ("setting", settings)):
         rows = [
@@ -50,21 +69,23 @@ def compare(
             typer.echo(f"No {title} changed.\n")
     if hidden := len(found.settings) - len(settings):
         typer.echo(f"Settings that only one run has, at their defaults: {hidden:,}\n")
+    return hidden
 
+
+def _print_cohort(found: "RunComparison") -> None:
     cohort = found.cohort
     typer.echo(f"The cohort had {cohort.before:,} participants and has {cohort.after:,}.")
     others = [c.key for c in cohort.outcome_changed if c.key not in cohort.event_changed]
-    _print_names("entered", cohort.entered)
-    _print_names("left", cohort.left)
+    print_names("entered", cohort.entered)
+    print_names("left", cohort.left)
     if found.kind == "survival":
-        _print_names("event changed", cohort.event_changed)
-        _print_names("only the time changed", others)
+        print_names("event changed", cohort.event_changed)
+        print_names("only the time changed", others)
     else:
-        _print_names("outcomes changed", others)
+        print_names("outcomes changed", others)
 
-    typer.echo(f"\n{len(found.moved):,} results moved and {found.unchanged:,} did not.")
-    _print_names(f"only in {run_a}", found.only_before, everything)
-    _print_names(f"only in {run_b}", found.only_after, everything)
+
+def _print_results(moved: list["Change"]) -> None:
     rows = [
         {
             "result": c.key,
@@ -72,19 +93,9 @@ def compare(
             "after": _result(c.after),
             "change": f"{c.after['estimate'] - c.before['estimate']:+.3g}",
         }
-        for c in found.moved
-        if everything or c.key in found.main
+        for c in moved
     ]
-    typer.echo()
-    if rows:
-        print_table(rows, rows[0])
-    if hidden or len(rows) < len(found.moved):
-        typer.echo("--all lists every setting and result, and --json every participant too.")
-
-
-def _print_names(what: str, names: list[str], everything: bool = False) -> None:
-    listed = ", ".join(names) if everything else some(names)
-    typer.echo(f"  {what}: {len(names):,}" + (f": {listed}" if names else ""))
+    print_table(rows, rows[0])
 
 
 def _value(value: Any, whole: bool) -> str:

@@ -7,6 +7,8 @@ from typing import Any
 
 import typer
 
+from prodromal.errors import abridged
+
 SIMULATED = "These are simulated data."
 
 
@@ -37,7 +39,12 @@ def print_table(rows: Sequence[Mapping[str, Any]], columns: Iterable[str]) -> No
     typer.echo()
 
 
-def some(names: Sequence[str], most: int = 12) -> str:
-    """A list in words, cut short when it is long."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+def print_names(what: str, names: Sequence[str], everything: bool = False) -> None:
+    """Print an indented line with how many names there are, and the first few or all of them."""
+    listed = ", ".join(names) if everything else abridged(names)
+    typer.echo(f"  {what}: {len(names):,}" + (f": {listed}" if names else ""))
+
+
+def print_heading(text: str, simulated: bool) -> None:
+    """Print the line that says which data are described, and a blank one."""
+    typer.echo(f"{text} {SIMULATED}\n" if simulated else f"{text}\n")

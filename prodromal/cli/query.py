@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tempfile
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -11,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from prodromal.cli.options import JsonOption, ReleaseOption, WarehouseOption
-from prodromal.cli.output import SIMULATED, print_json, print_table, some
-from prodromal.errors import InputError
+from prodromal.cli.output import SIMULATED, print_heading, print_json, print_table
+from prodromal.errors import InputError, abridged
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -38,8 +39,6 @@ def _format(chosen: Format | None, out: Path | None) -> Format:
 
 
 def _deliver(rows: "DuckDBPyRelation", format: Format, out: Path | None) -> None:
-    from contextlib import redirect_stdout
-
     from prodromal.pipelines.export import write_relation
 
     if format == Format.TABLE and out is None and sys.stdout.isatty():
@@ -108,8 +107,8 @@ def status(
     if as_json:
         print_json(asdict(found))
         return
-    label = f" {SIMULATED}" if found.simulated else ""
-    typer.echo(f"Release {found.release} ({found.source}), built {found.created_at[:10]}.{label}\n")
+    built = found.created_at[:10]
+    print_heading(f"Release {found.release} ({found.source}), built {built}.", found.simulated)
     counts = ("participants", "rows_kept", "rows_set_aside", "values_quarantined")
     print_table(found.tables, ("table", "file", "downloaded_on", *counts))
     sizes = (f"{name} {people:,}" for name, people in found.cohorts.items())
@@ -119,12 +118,12 @@ def status(
     for file, error in found.broken_views.items():
         typer.echo(f"Broken view: views/{file}: {error}")
     catalogue = "questions" if found.domains else "variables"
-    typer.echo(f"Variables: {some(found.variables)} (the table `{catalogue}` describes them)\n")
+    typer.echo(f"Variables: {abridged(found.variables)} (the table `{catalogue}` describes them)\n")
     if found.domains:
         print_table(found.domains, ("domain", "label", "role", "variables"))
     for study in found.studies:
-        verdict = "can run" if study.can_run else f"cannot run without {some(study.needs)}"
-        lacking = f"; it would also use {some(study.lacks)}" if study.lacks else ""
+        verdict = "can run" if study.can_run else f"cannot run without {abridged(study.needs)}"
+        lacking = f"; it would also use {abridged(study.lacks)}" if study.lacks else ""
         typer.echo(f"Study {study.study}: {verdict}{lacking}.")
         for file in study.fetch:
             typer.echo(f"  Fetch {file}")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from prodromal.cli.options import JsonOption, WarehouseOption
-from prodromal.cli.output import SIMULATED, print_json, print_table, some
+from prodromal.cli.output import SIMULATED, print_heading, print_json, print_names, print_table
 from prodromal.errors import InputError
 
 KEPT_BY_DEFAULT = 3
@@ -60,8 +60,7 @@ def diff(
     if as_json:
         print_json(asdict(found))
         return
-    label = f" {SIMULATED}" if found.simulated else ""
-    typer.echo(f"From release {found.before} to {found.after}.{label}\n")
+    print_heading(f"From release {found.before} to {found.after}.", found.simulated)
     print_table(
         [asdict(table) for table in found.tables], ("table", "added", "revised", "withdrawn")
     )
@@ -69,12 +68,9 @@ def diff(
         changed = list(dict.fromkeys(row["participant_id"] for row in cohort.outcome_changed))
         left = [f"{person} ({reason})" for person, reason in cohort.left.items()]
         typer.echo(cohort.cohort)
-        for what, people in (
-            ("entered", cohort.entered),
-            ("left", left),
-            ("outcome changed", changed),
-        ):
-            typer.echo(f"  {what}: {len(people):,}" + (f": {some(people)}" if people else ""))
+        print_names("entered", cohort.entered)
+        print_names("left", left)
+        print_names("outcome changed", changed)
     if found.cohorts:
         typer.echo("\n--json lists everyone, with the outcomes before and after.")
 

@@ -32,8 +32,9 @@ def simulate(
     """Write a simulated download in ADNI's or MHAS's layouts. It does not touch the warehouse."""
     from prodromal.pipelines.simulate import simulate
 
+    given = assignments("--effect", effect)
     try:
-        effects = {name: float(value) for name, value in assignments("--effect", effect).items()}
+        effects = {name: float(value) for name, value in given.items()}
     except ValueError as error:
         raise InputError(f"--effect takes NAME=NUMBER ({error}).") from error
     files = simulate(

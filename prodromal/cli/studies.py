@@ -82,11 +82,11 @@ def run(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Run a study and print the path of its report."""
-    from prodromal.pipelines import studies
+    from prodromal.pipelines.studies.runner import run
     from prodromal.pipelines.studies.study_file import parse_assignment
 
     settings = dict(map(parse_assignment, assignments or []))
-    finished = studies.run(
+    finished = run(
         study,
         out=out,
         warehouse=warehouse,
@@ -165,9 +165,9 @@ def reproduce(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Rerun a study on the release it used and compare every number. Exits 1 if any differs."""
-    from prodromal.pipelines import studies
+    from prodromal.pipelines.studies.reproduction import reproduce
 
-    outcome = studies.reproduce(run_dir, warehouse=warehouse, jobs=jobs, scheduler=scheduler)
+    outcome = reproduce(run_dir, warehouse=warehouse, jobs=jobs, scheduler=scheduler)
     for difference in outcome.differences[:MAX_DIFFERENCES_SHOWN]:
         typer.echo(difference)
     typer.echo(outcome.summary)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from prodromal.pipelines.ingest import ingest
 from prodromal.pipelines.report.page import render
 from prodromal.pipelines.simulate import simulate
-from prodromal.pipelines.studies import run
+from prodromal.pipelines.studies.runner import run
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,8 @@
 """A Dask cluster as the joblib backend of `tasks`. Data travel with each task; no disk is shared.
 
-joblib's own Dask backend does not survive a dying cluster: it scatters data that are then lost with
-their worker, and never hears of a task that Dask has given up on.
+joblib's own Dask backend (as of 1.6) cannot stand in for this one. It scatters a task's arrays, so
+one dead worker cancels the run; it waits for ever for a task that kills its workers; and with a
+single worker it runs the tasks here. The checks and messages below would be needed with it too.
 """
 
 import hashlib
@@ -56,7 +57,8 @@ def connect(scheduler: Scheduler, libraries: tuple[str, ...]) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            '--scheduler needs Dask. In your clone of prodromal, run: pip install ".[cluster]"'
+            '--scheduler needs Dask. In your clone of prodromal, run: pip install ".[cluster]"\n'
+            'Without a clone: pip install "dask[distributed]"'
         ) from None
     address = getattr(scheduler, "scheduler_address", scheduler)
     if not isinstance(address, str) or not address.rpartition(":")[2].isdecimal():

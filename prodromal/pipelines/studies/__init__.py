@@ -4,8 +4,6 @@ A kind is a subpackage with `settings`, `analysis.analyse`, `report.report` and,
 model, `prediction.predict`. All but the settings are imported only when they are needed.
 """
 
-from prodromal.pipelines.studies.reproduction import Reproduction, reproduce
-from prodromal.pipelines.studies.runner import Run, run
-from prodromal.pipelines.studies.study_file import Needs, shipped_studies
+from prodromal.pipelines.studies.study_file import shipped_studies
 
-__all__ = ["Needs", "Reproduction", "Run", "reproduce", "run", "shipped_studies"]
+__all__ = ["shipped_studies"]

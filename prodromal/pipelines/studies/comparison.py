@@ -1,16 +1,21 @@
 """How the cohort, the settings, the release and each estimate differ between two runs."""
 
+import math
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import polars as pl
 
 from prodromal.errors import InputError
-from prodromal.pipelines.studies.reproduction import read_run, same
+from prodromal.pipelines.studies.folder import read_run
 from prodromal.pipelines.studies.study_file import KINDS, dotted, validate
+
+# Processors sum in different orders. This is far below the last digit that a report prints.
+TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,7 @@ class _Run:
     @classmethod
     def read(cls, run_dir: str | os.PathLike[str]) -> Self:
         folder = Path(run_dir).expanduser()
-        manifest, results, predictions, _ = read_run(folder)
+        manifest, results, predictions = read_run(folder)
         study = validate(manifest["settings"], str(folder / "manifest.json"))
         try:
             tables = {table.pop("name"): table for table in manifest["source_tables"]}
@@ -146,6 +151,20 @@ def compare(run_a: str | os.PathLike[str], run_b: str | os.PathLike[str]) -> Run
         unchanged=sum(same(row, after.results.get(key)) for key, row in before.results.items()),
         defaults=[c.key for c in settings if c.key not in before.chosen | after.chosen],
     )
+
+
+def same(old: Any, new: Any) -> bool:
+    """Equality of JSON-like values: floats within the tolerance, all else exactly."""
+    if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
+        return old.shape == new.shape and np.allclose(old, new, 0, TOLERANCE, equal_nan=True)
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(same(old[key], new[key]) for key in old)
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(same, old, new))
+    if isinstance(old, float) and isinstance(new, float):
+        both_nan = math.isnan(old) and math.isnan(new)
+        return both_nan or math.isclose(old, new, rel_tol=0, abs_tol=TOLERANCE)
+    return bool(old == new)
 
 
 def _by_key(frame: pl.DataFrame, key: str) -> dict[str, Any]:

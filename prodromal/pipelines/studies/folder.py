@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from prodromal.errors import InputError
+from prodromal.pipelines.studies.results import read_results
 
 FORMAT_VERSION = 1
 _MANIFEST_KEYS = ("warehouse", "release", "source", "simulated", "settings", "other_protocols")
@@ -46,14 +47,14 @@ def new_run_folder(out: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def reading_run(folder: Path) -> Iterator[None]:
+def _reading_run(folder: Path) -> Iterator[None]:
     """Turn a missing or damaged file of a run into a message."""
     try:
         yield
     except InputError:
         raise
     except _DAMAGE as error:
-        reason = f"{type(error).__name__}: {str(error).splitlines()[0]}"
+        reason = f"{type(error).__name__}: {error}".splitlines()[0]
         raise InputError(
             f"{folder} is not a whole, finished run ({reason}). Name a folder that "
             "`prodromal run` wrote."
@@ -61,7 +62,7 @@ def reading_run(folder: Path) -> Iterator[None]:
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    with reading_run(folder):
+    with _reading_run(folder):
         manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
         if manifest["format_version"] > FORMAT_VERSION:
             raise InputError(
@@ -71,9 +72,19 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         return {**manifest, **{key: manifest[key] for key in _MANIFEST_KEYS}}
 
 
+def read_run(folder: Path) -> tuple[dict[str, Any], pl.DataFrame, pl.DataFrame]:
+    """A run's manifest, results and predictions."""
+    with _reading_run(folder):
+        return (
+            read_manifest(folder),
+            read_results(folder / "results.csv"),
+            pl.read_parquet(folder / "predictions.parquet", glob=False),
+        )
+
+
 def read_models(folder: Path) -> dict[str, Any]:
     """The content of each saved model, by the name of its file."""
-    with reading_run(folder):
+    with _reading_run(folder):
         return {path.stem: _read_model(path) for path in folder.glob("models/*.json")}
 
 
@@ -83,7 +94,8 @@ def write_model(folder: Path, name: str, model: Mapping[str, Any], origin: str) 
 
     def set_apart(value: Any) -> Any:
         if not isinstance(value, np.ndarray):
-            return str(value)
+            # A NumPy scalar, which JSON does not take as it is.
+            return value.item()
         arrays.append(value)
         return {"$array": f"arr_{len(arrays) - 1}"}
 

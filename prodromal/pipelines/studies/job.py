@@ -40,7 +40,8 @@ def require_libraries(study: Study) -> None:
     if absent := [name for name in study.deep_learning if find_spec(name) is None]:
         raise InputError(
             f"This study's networks need {' and '.join(absent)}. In your clone of prodromal, run: "
-            'pip install ".[deep]"\nOr leave the networks out of the study\'s models.'
+            f'pip install ".[deep]"\nWithout a clone: pip install {" ".join(absent)}\n'
+            "Or leave the networks out of the study's models."
         )
 
 

@@ -4,21 +4,17 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from prodromal.pipelines.studies.folder import read_manifest, read_models, reading_run
+from prodromal.pipelines.studies.comparison import TOLERANCE, same
+from prodromal.pipelines.studies.folder import read_models, read_run
 from prodromal.pipelines.studies.job import Job, usable_threads
 from prodromal.pipelines.studies.release import describe_release
-from prodromal.pipelines.studies.results import read_results
 from prodromal.pipelines.studies.study_file import validate
 from prodromal.pipelines.warehouse import Warehouse
 from prodromal.stats.cluster import Scheduler
-
-# Processors sum in different orders. This is far below the last digit that a report prints.
-TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,8 @@ def reproduce(
     `jobs` and `scheduler` are those of `run`.
     """
     folder, threads = Path(run_dir).expanduser(), usable_threads(jobs)
-    manifest, results, predictions, models = read_run(folder)
+    manifest, results, predictions = read_run(folder)
+    models = read_models(folder)
     documents = [manifest["settings"], *manifest["other_protocols"].values()]
     studies = [validate(document, str(folder / "manifest.json")) for document in documents]
     if warehouse is None and Path(manifest["warehouse"]).is_dir():
@@ -76,17 +73,6 @@ def reproduce(
         ),
     ]
     return Reproduction(job.release.id, results.height, predictions.height, differences)
-
-
-def read_run(folder: Path) -> tuple[dict[str, Any], pl.DataFrame, pl.DataFrame, dict[str, Any]]:
-    """A run's manifest, results, predictions and models."""
-    with reading_run(folder):
-        return (
-            read_manifest(folder),
-            read_results(folder / "results.csv"),
-            pl.read_parquet(folder / "predictions.parquet", glob=False),
-            read_models(folder),
-        )
 
 
 def _result_differences(recorded: pl.DataFrame, again: pl.DataFrame) -> Iterator[str]:
@@ -113,16 +99,3 @@ def _prediction_differences(recorded: pl.DataFrame, again: pl.DataFrame) -> Iter
             agree = old.eq_missing(new).to_numpy()
         if not agree.all():
             yield f"predictions.parquet: {old.name} differs in {np.sum(~agree):,} of its rows."
-
-
-def same(old: Any, new: Any) -> bool:
-    """Equality of JSON-like values: floats within the tolerance, all else exactly."""
-    if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
-        return old.shape == new.shape and np.allclose(old, new, 0, TOLERANCE, equal_nan=True)
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old.keys() == new.keys() and all(same(old[key], new[key]) for key in old)
-    if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(same, old, new))
-    if isinstance(old, float) and isinstance(new, float):
-        return abs(old - new) <= TOLERANCE
-    return bool(old == new)

@@ -105,7 +105,7 @@ def validate(document: Mapping[str, Any], place: str) -> Study:
 
 
 def _read(study: str) -> dict[str, Any]:
-    path = SHIPPED.get(study, Path(study))
+    path = SHIPPED.get(study) or Path(study).expanduser()
     if not path.is_file():
         raise InputError(
             f"{study} is neither a study file nor a shipped study ({', '.join(SHIPPED)})."
