@@ -1,9 +1,9 @@
 """A checked, versioned DuckDB warehouse and prognosis studies for dementia cohorts."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from prodromal.errors import InputError
+from prodromal.lazy import on_first_use
 
 if TYPE_CHECKING:
     from prodromal.pipelines.ingest import ingest
@@ -18,23 +18,15 @@ __version__ = "0.2.0"
 __all__ = ["InputError", "compare", "connect", "ingest", "predict", "reproduce", "run", "simulate"]
 
 # Imported on first use, so that a SQL query never pays for Numba or Polars.
-_HOMES = {
-    "compare": "studies.comparison",
-    "connect": "warehouse",
-    "ingest": "ingest",
-    "predict": "studies.prediction",
-    "reproduce": "studies.reproduction",
-    "run": "studies.runner",
-    "simulate": "simulate",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'prodromal' has no attribute {name!r}")
-    return getattr(import_module(f"prodromal.pipelines.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    """What a notebook offers for completion."""
-    return [*__all__, "__version__"]
+__getattr__, __dir__ = on_first_use(
+    __name__,
+    {
+        "pipelines.ingest": ["ingest"],
+        "pipelines.simulate": ["simulate"],
+        "pipelines.studies.comparison": ["compare"],
+        "pipelines.studies.prediction": ["predict"],
+        "pipelines.studies.reproduction": ["reproduce"],
+        "pipelines.studies.runner": ["run"],
+        "pipelines.warehouse": ["connect"],
+    },
+)

@@ -1,7 +1,9 @@
 """Estimators, their cross-validation and their diagnostics. Arrays in, named results out."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from prodromal.lazy import on_first_use
+from prodromal.stats.errors import ConvergenceError
 
 if TYPE_CHECKING:
     from prodromal.models.inputs.coding import DesignMatrix, design_matrix
@@ -11,7 +13,6 @@ if TYPE_CHECKING:
     from prodromal.models.survival.audit import Audit, audit_block
     from prodromal.models.survival.completion import impute
     from prodromal.models.survival.cox import ElasticNetCox
-    from prodromal.models.survival.cox_solver import ConvergenceError
     from prodromal.models.survival.cross_validation import (
         CrossValidated,
         fit_pipeline,
@@ -61,7 +62,6 @@ _HOMES = {
     "inputs.coding": ("DesignMatrix", "design_matrix"),
     "survival.completion": ("impute",),
     "survival.cox": ("ElasticNetCox",),
-    "survival.cox_solver": ("ConvergenceError",),
     "survival.cross_validation": ("CrossValidated", "fit_pipeline", "fit_predict", "nested_cv"),
     "survival.design": ("Design",),
     "survival.fitted": ("FittedPipeline",),
@@ -74,10 +74,4 @@ _HOMES = {
     "survival.schoenfeld": ("Schoenfeld", "schoenfeld_test"),
     "mixed.trajectory": ("MixedModel", "mixed_model"),
 }
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__, __dir__ = on_first_use(__name__, _HOMES)

@@ -7,3 +7,7 @@ class NotEstimableError(ValueError):
 
 class NoComparablePairsError(NotEstimableError):
     """No event is known to precede anyone else's outcome, so concordance is undefined."""
+
+
+class ConvergenceError(NotEstimableError):
+    """The solver did not reach the optimum, so no coefficients are returned."""

@@ -1,7 +1,6 @@
 import pytest
 
 from prodromal.errors import InputError
-from prodromal.pipelines.studies import shipped_studies
 from prodromal.pipelines.studies.study_file import load, parse_assignment
 
 
@@ -16,7 +15,7 @@ def test_the_shipped_study_has_the_papers_models():
 
 
 def test_status_can_tell_what_a_shipped_study_needs():
-    needs = {study.name: study for study in shipped_studies()}["ecog-dyad"]
+    needs = load("ecog-dyad", {})["default"]
     assert "ecog_informant" in needs.needs
     assert "hippocampus" in needs.uses
 

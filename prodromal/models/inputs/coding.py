@@ -26,8 +26,8 @@ from prodromal.models.inputs.columns import (
     take,
 )
 from prodromal.models.inputs.formula import FUNCTIONS, OPERATORS, SPLINES, Factor, Formula
+from prodromal.models.inputs.matrix import MAX_PREDICTORS
 from prodromal.models.inputs.splines import place_knots, spline_basis
-from prodromal.models.survival.cox_solver import MAX_PREDICTORS
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Flags, Floats
 

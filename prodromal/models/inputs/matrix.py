@@ -6,6 +6,11 @@ import numpy as np
 
 from prodromal.stats.inputs import Floats, numbers
 
+# The solvers hold a dense predictor × predictor matrix.
+MAX_PREDICTORS = 2000
+# Shares of a column's standard deviation below this are taken for rounding.
+NEGLIGIBLE = 1e-6
+
 
 def read_matrix(X: Any, *, missing: bool = False) -> tuple[Floats, list[str]]:
     """X as finite floats (with `missing`, NaN too), and what to call each column in an error."""

@@ -10,9 +10,9 @@ from scipy.optimize import minimize
 from prodromal.models.inputs.coding import design_matrix
 from prodromal.models.inputs.columns import Table, any_gap, read_columns, take
 from prodromal.models.inputs.formula import Formula
-from prodromal.models.survival.cox_solver import ConvergenceError
-from prodromal.models.survival.identifiability import NEGLIGIBLE
+from prodromal.models.inputs.matrix import NEGLIGIBLE
 from prodromal.stats import NotEstimableError
+from prodromal.stats.errors import ConvergenceError
 from prodromal.stats.inputs import Floats, Integers, labels
 from prodromal.stats.pooling import Coefficients
 

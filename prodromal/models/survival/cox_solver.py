@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from prodromal.models.inputs.matrix import MAX_PREDICTORS
 from prodromal.stats.compute import kernel, summing_kernel
-from prodromal.stats.errors import NotEstimableError
+from prodromal.stats.errors import ConvergenceError
 from prodromal.stats.inputs import Flags, Floats, Integers
 from prodromal.stats.timeline import Timeline
 
-# The solver holds a dense predictor × predictor matrix.
-MAX_PREDICTORS = 2000
 MAX_STEPS = 200
 MAX_HALVINGS = 40
 MAX_SWEEPS = 400
@@ -25,10 +24,6 @@ EXEMPT_RIDGE = 1e-6
 # Rows are taken in blocks that stay in the processor's cache.
 BLOCK = 1024
 EXP_SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
-
-
-class ConvergenceError(NotEstimableError):
-    """The solver did not reach the optimum, so no coefficients are returned."""
 
 
 class RiskSets(NamedTuple):

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from prodromal.models.inputs.columns import Table, read_columns
-from prodromal.models.survival.cox_solver import MAX_PREDICTORS
+from prodromal.models.inputs.matrix import MAX_PREDICTORS, NEGLIGIBLE
 from prodromal.models.survival.hazard_ratios_solver import RiskSets, maximise, risk_sets
-from prodromal.models.survival.identifiability import NEGLIGIBLE
 from prodromal.stats import Estimate, NotEstimableError
 from prodromal.stats.inputs import Column, Floats, labels, numbers, outcome, real_number
 from prodromal.stats.pooling import Coefficients, Significance, significance

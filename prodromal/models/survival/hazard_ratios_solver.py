@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prodromal.models.survival.cox_solver import ConvergenceError
 from prodromal.models.survival.identifiability import refuse_redundant, refuse_separation
 from prodromal.stats.compute import kernel, summing_kernel
+from prodromal.stats.errors import ConvergenceError
 from prodromal.stats.inputs import Flags, Floats, Integers
 from prodromal.stats.timeline import Timeline, sort_follow_up
 

@@ -7,12 +7,10 @@ import numpy as np
 from scipy.linalg import qr
 from scipy.optimize import linprog
 
+from prodromal.models.inputs.matrix import NEGLIGIBLE
 from prodromal.stats import NotEstimableError
 from prodromal.stats.inputs import Floats
 from prodromal.stats.timeline import Timeline
-
-# Shares of a column's standard deviation below this are taken for rounding.
-NEGLIGIBLE = 1e-6
 
 
 def refuse_redundant(x: Floats, names: list[str]) -> None:

@@ -3,7 +3,3 @@
 A kind is a subpackage with `settings`, `analysis.analyse`, `report.report` and, if it saves a
 model, `prediction.predict`. All but the settings are imported only when they are needed.
 """
-
-from prodromal.pipelines.studies.study_file import shipped_studies
-
-__all__ = ["shipped_studies"]

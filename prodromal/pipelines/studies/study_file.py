@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -22,19 +22,6 @@ KINDS: dict[str, type[Study]] = {
 }
 
 MAX_BYTES = 1_000_000
-
-
-class Needs(NamedTuple):
-    """A study, the warehouse variables it needs, and those it uses if they are there."""
-
-    name: str
-    needs: list[str]
-    uses: list[str]
-
-
-def shipped_studies() -> list[Needs]:
-    studies = {name: validate(_read(name), name) for name in SHIPPED}
-    return [Needs(name, study.needs, study.uses) for name, study in studies.items()]
 
 
 def template(name: str) -> str:
