@@ -11,6 +11,7 @@ from prodromal.models.items.classifiers import (
     on_observed_scores,
     scorer,
     smote,
+    unused_columns,
 )
 from prodromal.models.items.importance import permutation_importance, shuffles
 from prodromal.models.items.short_form import choose_short_form, sums
@@ -40,6 +41,19 @@ def test_importance_is_scikit_learns_for_the_same_seed(fit, monkeypatch):
     columns, orders = [[column] for column in range(6)], shuffles(len(X), 5, 7)
     found = permutation_importance(scorer(model), X, outcome, columns, orders)
     assert_allclose(found, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("depth", [1, 3, None])
+def test_a_trees_scores_are_scikit_learns_and_columns_it_never_reads_need_no_shuffle(depth):
+    (X, outcome, *_), new = cohort(0), cohort(1)
+    model, rows = fit_tree(X / 3, outcome, depth, 0), new.X / 3
+    # Half of these lie on a threshold, where the precision of the comparison decides.
+    rows[::2] += 1 / 6
+    assert_array_equal(scorer(model)(rows), model.predict_proba(rows)[:, 1])
+    given = (scorer(model), rows, new.outcome, [[0], [5], [0, 5], [0]], shuffles(len(X), 2, 0))
+    unused = unused_columns(model)
+    assert unused == set(np.flatnonzero(model.feature_importances_ == 0))
+    assert_array_equal(permutation_importance(*given, unused), permutation_importance(*given))
 
 
 def test_a_group_is_shuffled_as_one_by_hand():

@@ -1,6 +1,6 @@
 """Permutation importance by AUC, for single columns or for groups shuffled together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -25,20 +25,30 @@ def shuffles(rows: int, repeats: int, seed: int) -> Integers:
 
 
 def permutation_importance(
-    score: Scorer, X: Floats, outcome: Flags, groups: Sequence[Sequence[int]], orders: Integers
+    score: Scorer,
+    X: Floats,
+    outcome: Flags,
+    groups: Sequence[Sequence[int]],
+    orders: Integers,
+    unused: Collection[int] = (),
 ) -> Floats:
-    """The AUC lost when each group of columns is put in each of `orders`, as [group, repeat]."""
-    shuffled = np.empty((len(groups), len(orders)))
-    batch = max(1, _BATCH_VALUES // X.size)
+    """The AUC lost when each group of columns is put in each of `orders`, as [group, repeat].
+
+    Columns that `score` never reads can be given as `unused`, which saves shuffling them.
+    """
+    moved = [frozenset(group).difference(unused) for group in groups]
+    whole = auc(score(X), outcome)
+    areas = {group: np.repeat(whole, len(orders)) for group in moved}
+    columns, batch = np.ascontiguousarray(X.T), max(1, _BATCH_VALUES // X.size)
     for first in range(0, len(orders), batch):
         order = orders[first : first + batch]
-        copies = np.tile(X, (len(order), 1, 1))
-        for position, group in enumerate(groups):
+        copies = np.repeat(columns[:, None], len(order), axis=1)
+        for group in filter(None, areas):
             for column in group:
-                copies[:, :, column] = X[:, column][order]
-            scores = score(copies.reshape(-1, X.shape[1])).reshape(len(order), -1)
-            shuffled[position, first : first + batch] = auc(scores, outcome)
+                copies[column] = columns[column][order]
+            scores = score(copies.reshape(len(columns), -1).T).reshape(len(order), -1)
+            areas[group][first : first + batch] = auc(scores, outcome)
             for column in group:
-                copies[:, :, column] = X[:, column]
-    lost: Floats = auc(score(X), outcome) - shuffled
+                copies[column] = columns[column]
+    lost: Floats = whole - np.array([areas[group] for group in moved])
     return lost

@@ -22,10 +22,19 @@ class ShortForm(NamedTuple):
 
 def sums(X: Floats, item_sets: Sequence[Sequence[int]]) -> Floats:
     """Each set's sum score in millionths, as [set, row]. Being whole, equal sums tie exactly."""
-    members = np.zeros((len(item_sets), X.shape[1]))
+    return _sums(_millionths(X), item_sets)
+
+
+def _millionths(X: Floats) -> Floats:
+    """The scores as whole numbers, as [item, row]."""
+    return np.round(1e6 * X).T.copy()
+
+
+def _sums(whole: Floats, item_sets: Sequence[Sequence[int]]) -> Floats:
+    members = np.zeros((len(item_sets), len(whole)))
     for row, items in zip(members, item_sets, strict=True):
         row[list(items)] = 1
-    return members @ np.round(1e6 * X).T
+    return members @ whole
 
 
 def choose_short_form(X: Floats, outcome: Flags, margin: float) -> ShortForm:
@@ -34,19 +43,19 @@ def choose_short_form(X: Floats, outcome: Flags, margin: float) -> ShortForm:
     It must do so with a standard error to spare: the best of many sets is partly lucky, and
     one that only just passes here usually fails in other people.
     """
-    everything = range(X.shape[1])
-    direction = 1 if auc(sums(X, [everything]), outcome)[0] >= 0.5 else -1
-    oriented = direction * X
-    (total,) = sums(oriented, [everything])
+    everything, whole = range(X.shape[1]), _millionths(X)
+    direction = 1 if auc(whole.sum(axis=0), outcome)[0] >= 0.5 else -1
+    whole *= direction
+    total = whole.sum(axis=0)
     enough = auc(total, outcome)[0] - margin
     beam: list[tuple[int, ...]] = [()]
     for _ in everything:
         grown = {tuple(sorted((*old, new))) for old in beam for new in everything if new not in old}
         candidates = sorted(grown)
         batches = (candidates[first : first + _BATCH] for first in range(0, len(grown), _BATCH))
-        areas = np.concatenate([auc(sums(oriented, batch), outcome) for batch in batches])
+        areas = np.concatenate([auc(_sums(whole, batch), outcome) for batch in batches])
         beam = [candidates[place] for place in np.argsort(-areas, kind="stable")[:BEAM]]
         spare = areas.max() - enough
-        if spare >= 0 and spare >= difference_error(sums(oriented, beam)[0], total, outcome):
+        if spare >= 0 and spare >= difference_error(_sums(whole, beam[:1])[0], total, outcome):
             break
     return ShortForm(beam[0], direction)

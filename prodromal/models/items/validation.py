@@ -15,6 +15,7 @@ from prodromal.models.items.classifiers import (
     scorer,
     smote,
     standardised,
+    unused_columns,
 )
 from prodromal.models.items.importance import permutation_importance, shuffles
 from prodromal.models.items.short_form import choose_short_form, sums
@@ -77,7 +78,7 @@ def run_round(task: Round) -> Findings:
     (X, outcome, people, member), recipe, protocol, number = task
     random = np.random.default_rng([recipe.seed, number, *protocol.encode()])
     if protocol == "paper":
-        X, outcome = smote(standardised(X, X), outcome, recipe.neighbours, _seed(random))
+        X, outcome = smote(standardised(X)[0], outcome, recipe.neighbours, _seed(random))
         fold = random.permutation(len(X)) % recipe.folds
     else:
         fold = hashed_folds(people, recipe.folds, recipe.seed, protocol, number)[member]
@@ -129,15 +130,15 @@ def _hold_out(
 ) -> _Fold:
     """Learn from `X` and `outcome` alone, and score `held_out`."""
     recipe, items = task.recipe, X.shape[1]
-    rows, labels, test = standardised(X, X), outcome, standardised(held_out, X)
+    (rows, test), labels = standardised(X, held_out), outcome
     if task.protocol != "paper":
         balanced, labels = smote(rows, outcome, recipe.neighbours, seed)
         rows = np.vstack([rows, on_observed_scores(balanced[len(rows) :], rows)])
     models = {
-        "logistic": scorer(fit_logistic(rows, labels)),
-        "tree": scorer(fit_tree(rows, labels, recipe.tree_depth, seed)),
+        "logistic": fit_logistic(rows, labels),
+        "tree": fit_tree(rows, labels, recipe.tree_depth, seed),
     }
-    found = _Fold({name: score(test) for name, score in models.items()}, {})
+    found = _Fold({name: scorer(model)(test) for name, model in models.items()}, {})
     if task.protocol != "half":
         found.scores["unpruned_tree"] = scorer(fit_tree(rows, labels, None, seed))(test)
     if task.protocol == "paper":
@@ -146,8 +147,9 @@ def _hold_out(
     if pairs(truth):
         groups = [*([item] for item in range(items)), *recipe.domains]
         orders = shuffles(len(test), recipe.permutations, seed)
-        for name, score in models.items():
-            lost = permutation_importance(score, test, truth, groups, orders).mean(axis=1)
+        for name, model in models.items():
+            score, unused = scorer(model), unused_columns(model)
+            lost = permutation_importance(score, test, truth, groups, orders, unused).mean(axis=1)
             found.measures[f"importance.{name}"] = lost[:items]
             found.measures[f"domain_importance.{name}"] = lost[items:]
 
@@ -156,7 +158,7 @@ def _hold_out(
     found.scores["filtered"] = (
         found.scores["logistic"]
         if kept.all()
-        else scorer(fit_logistic(rows[:, kept], labels))(np.ascontiguousarray(test[:, kept]))
+        else scorer(fit_logistic(rows[:, kept], labels))(test[:, kept])
     )
     short = choose_short_form(X, outcome, recipe.margin)
     totals = short.direction * sums(held_out, [range(items), short.items]) / 1e6
