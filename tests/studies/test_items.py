@@ -1,4 +1,6 @@
 import json
+import math
+import re
 import runpy
 from pathlib import Path
 
@@ -10,9 +12,12 @@ from sklearn.metrics import roc_auc_score
 
 import prodromal
 from prodromal.errors import InputError
+from prodromal.pipelines.ingest.sql_files import sql_files
 from prodromal.pipelines.report import figures
 from prodromal.pipelines.studies import study_file
-from prodromal.pipelines.studies.items.report import report
+from prodromal.pipelines.studies.items.report import methods, report
+from prodromal.pipelines.studies.items.report.evidence import Evidence
+from prodromal.pipelines.studies.items.settings import DEFAULT_DAYS, CohortSettings
 from prodromal.pipelines.studies.release import Release
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "cdisc_pilot"
@@ -92,6 +97,7 @@ def test_planted_items_rank_first_and_make_the_short_form(planted_items, cohort)
     html = run.report.read_text()
     for words in ("model-labelled and unconfirmed", "stands in for C4.5", "our reading"):
         assert words in html
+    assert "the first diagnosis from 91 to 913 days later." in html
 
 
 def test_the_cohorts_are_the_views_and_the_aucs_follow_from_the_predictions(planted_items):
@@ -141,6 +147,67 @@ def test_the_template_runs_with_progressors_only(planted_items, analyse, tmp_pat
     cases = results["outcome.mci.same_visit.cases"]
     assert cases.n == cases.events == cases.estimate > 50
     assert "Only people who progressed" in " ".join(page_of(study, changes, results).cautions)
+
+
+def test_the_default_windows_are_the_macros():
+    defaults = re.findall(r"(\w+) := (\d+)", sql_files("macros")["item_screening"])
+    assert {name: int(days) for name, days in defaults} == DEFAULT_DAYS
+    assert CohortSettings(stage="CN", diagnosis_days=0, next_days=60).days["diagnosis_days"] == 0
+
+
+def staged(tmp_path, lacks):
+    """120 people with MCI, of whom half have dementia from the third of four yearly visits."""
+    random = np.random.default_rng(0)
+    visits = [
+        {
+            "participant_id": person,
+            "day": 365 * visit,
+            "diagnosis": "Dementia" if person % 2 and visit >= 2 else "MCI",
+            **{item: int(random.integers(5)) for item in ("stand", "turn", "flat")},
+            "reach": None if lacks(person, visit) else visit,
+        }
+        for person in range(120)
+        for visit in range(4)
+    ]
+    pl.DataFrame(visits, infer_schema_length=None).write_csv(tmp_path / "visits.csv")
+    prodromal.ingest(tmp_path / "visits.csv", warehouse=tmp_path / "warehouse", source="visits")
+    return tmp_path / "warehouse"
+
+
+def test_items_missing_with_the_outcome_bring_a_caution(own, analyse, tmp_path):
+    warehouse = staged(tmp_path, lambda person, visit: person % 4 == 1 and visit == 2)
+    changes = {"cohorts": {"mci": {"stage": "MCI"}}, "progressors_only": True, "next_visit": False}
+    changes["validation.repeats"] = 1
+    results = analyse(own[0], warehouse, changes, 1).results
+    cases, others = (results[f"incomplete.mci.same_visit.{side}"] for side in ("cases", "others"))
+    assert (cases.n, cases.events, others.n, others.events) == (60, 30, 60, 0)
+    # All 30 are on one side, of two equal ones.
+    assert results.value("incomplete.mci.same_visit.p") == pytest.approx(
+        2 * math.comb(60, 30) / math.comb(120, 30)
+    )
+    cautions = " ".join(page_of(own[0], changes, results).cautions)
+    assert "depend on the outcome: 50.0% of cases lack one, and 0.0% of the others" in cautions
+
+
+def test_items_missing_after_progression_bring_none_and_the_windows_are_those_used(
+    own, analyse, tmp_path
+):
+    warehouse = staged(tmp_path, lambda person, visit: person % 2 and visit == 3)
+    cohort = {"stage": "MCI", "diagnosis_days": 30, "next_days": 400}
+    changes = {"cohorts": {"mci": cohort}, "validation.repeats": 1}
+    results = analyse(own[0], warehouse, changes, 1).results
+    assert results.value("flow.mci.2.assessments_excluded") == 60
+    assert not any(key.startswith("incomplete.") for key in results.frame()["key"])
+    (study,) = study_file.load(str(own[0]), changes).values()
+    text = methods._cohorts(Evidence(study, None, results))
+    assert "the first diagnosis from 31 to 400 days later." in text
+
+
+def test_a_querys_cases_that_lack_an_item_bring_a_caution_even_if_too_few_are_left(own, analyse):
+    query = f"select *, case when outcome = 0 then 1 end as flat from ({QUERY})"
+    changes = {"cohorts.clinic.query": query}
+    results = analyse(*own, changes, 1).results
+    assert "100.0% of cases lack one" in " ".join(page_of(own[0], changes, results).cautions)
 
 
 def test_another_instrument_runs_the_same_on_two_workers_and_compares(own, cli, analyse):

@@ -99,6 +99,7 @@ def _describe(results: Results, study: ItemsStudy, job: Job) -> list[Question]:
             outcome, member = question.data.outcome, question.data.member
             results.add(f"outcome.{question.key}.assessments", len(outcome))
             results.add(f"outcome.{question.key}.cases", outcome.sum(), **question.counts)
+            describe.incomplete(results, question.key, cohort, target, study.seed)
             cases, others = (len(set(member[side])) for side in (outcome, ~outcome))
             if min(cases, others) >= SMALLEST_GROUP:
                 questions.append(question)
@@ -215,7 +216,7 @@ def _optimism(results: Results, key: str, paper: Findings) -> None:
     for model in (*MODELS, "unpruned_tree"):
         claimed = float(paper.measures[f"auc.{model}"])
         results.add(f"paper_protocol.auc.{key}.{model}", claimed)
-        results.add(f"optimism.{key}.{model}", claimed - results[f"auc.{key}.{model}"].estimate)
+        results.add(f"optimism.{key}.{model}", claimed - results.value(f"auc.{key}.{model}"))
 
 
 def _predictions(question: Question, splits: Sequence[Findings]) -> list[pl.DataFrame]:

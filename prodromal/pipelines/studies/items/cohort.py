@@ -28,10 +28,12 @@ class Cohort(NamedTuple):
     """`rows` has participant_id, date, unit (who is never split), and a column per target.
 
     `scores` has the same rows' items, of which the user's own SQL scored those in `rescored`.
+    `eligible` is `rows` and those left out only for lacking an item, which are `incomplete`.
     """
 
     rows: pl.DataFrame
     scores: pl.DataFrame
+    eligible: pl.DataFrame
     targets: list[str]
     flow: list[Step]
     rescored: list[str]
@@ -89,25 +91,43 @@ def _fetch(connection: duckdb.DuckDBPyConnection, query: str, place: str) -> pl.
 
 
 def _staged(job: Job, study: ItemsStudy, settings: CohortSettings, place: str) -> Cohort:
-    given = settings.arguments | {"progressors_only": study.progressors_only}
+    connection, days = job.connection, settings.days
+    given = {"stage": settings.stage, "progressors_only": study.progressors_only, **days}
     arguments = "".join(f", {name} := {value!r}" for name, value in given.items())
-    screened = (
-        f"with screened as (from item_screening(items := {item_list(job, study)}{arguments}))"
+    connection.execute(
+        "create or replace temp table screened as "
+        f"from item_screening(items := {item_list(job, study)}{arguments})"
     )
-    flow = job.connection.sql(f"{screened} select * exclude (step) from item_flow('screened')")
-    steps = [Step(*step) for step in flow.fetchall()]
+    flow = connection.sql("select * exclude (step) from item_flow('screened')").fetchall()
+    columns = (
+        "participant_id, date, participant_id as unit, "
+        "screened.progressed as same_visit, screened.next_progressed as next_visit"
+    )
+    scores = _scores(study, {item: f"scores[{literal(item.lower())}]" for item in study.items})
     found = _fetch(
-        job.connection,
-        f"""{screened}
-        select
-            participant_id, date, participant_id as unit,
-            progressed as same_visit, next_progressed as next_visit,
-            {_scores(study, {item: f"scores[{literal(item.lower())}]" for item in study.items})}
-        from screened where exclusion is null""",
+        connection, f"select {columns}, {scores} from screened where exclusion is null", place
+    )
+    # A row has only its first exclusion, which for an incomplete one hides whether it has others.
+    eligible = _fetch(
+        connection,
+        f"""
+        with assessed as (select participant_id, date, total, diagnosis_date from screened)
+        select {columns}, screened.total is null as incomplete
+        from screened
+        join item_labels(
+            'assessed', {given["stage"]!r}, {days["diagnosis_days"]}, {days["next_days"]}
+        ) as labelled using (participant_id, date)
+        where exclusion is distinct from criteria[1]
+            and days_since_first_diagnosis <= {days["last_day"]}
+            and not labelled.is_reversion and labelled.is_after_progression is not true""",
         place,
     )
     targets = ["same_visit", "next_visit"] if study.next_visit else ["same_visit"]
-    return Cohort(found.drop("scores"), found["scores"].struct.unnest(), targets, steps, [])
+    return Cohort(*_apart(found), eligible, targets, [Step(*step) for step in flow], [])
+
+
+def _apart(found: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    return found.drop("scores"), found["scores"].struct.unnest()
 
 
 def _scores(study: ItemsStudy, sources: dict[str, str]) -> str:
@@ -154,6 +174,7 @@ def _own(job: Job, study: ItemsStudy, settings: CohortSettings, place: str) -> C
         place,
     )
     complete = pl.all_horizontal(pl.col("scores").struct.unnest().is_finite())
+    eligible = found.select(pl.exclude("scores"), incomplete=~complete.fill_null(False))
     flow = [Step(f"In {settings.origin}", 0, found["participant_id"].n_unique(), 0, found.height)]
     for criterion, passes in (
         ("No assessment with every item", complete),
@@ -164,9 +185,7 @@ def _own(job: Job, study: ItemsStudy, settings: CohortSettings, place: str) -> C
         lost = before.assessments_remaining - rows
         flow.append(Step(criterion, before.remaining - people, people, lost, rows))
     rescored = [item for item in study.items if item not in measured]
-    return Cohort(
-        found.drop("scores"), found["scores"].struct.unnest(), ["outcome"], flow, rescored
-    )
+    return Cohort(*_apart(found), eligible, ["outcome"], flow, rescored)
 
 
 def _unit(job: Job, columns: set[str]) -> str:

@@ -1,17 +1,19 @@
-"""What an item study reports without a model: the flow, the correlations and the cut-off."""
+"""What an item study reports without a model: who is left out, correlations and the cut-off."""
 
 from itertools import combinations
 
 import numpy as np
 import polars as pl
-from scipy.stats import binomtest
+from scipy.stats import binomtest, fisher_exact
 
 from prodromal.pipelines.studies.items.cohort import Cohort, item_list
-from prodromal.pipelines.studies.items.settings import ItemsStudy
+from prodromal.pipelines.studies.items.settings import DEFAULT_DAYS, ItemsStudy
 from prodromal.pipelines.studies.job import Job
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.stats.association import correlations, redundant_items
 from prodromal.stats.errors import NotEstimableError
+
+LEVEL = 0.05
 
 
 def flow(results: Results, name: str, cohort: Cohort) -> None:
@@ -25,6 +27,31 @@ def flow(results: Results, name: str, cohort: Cohort) -> None:
     results.add(f"cohort.{name}.assessments", cohort.rows.height)
     if not cohort.rows["unit"].equals(cohort.rows["participant_id"]):
         results.add(f"cohort.{name}.households", cohort.rows["unit"].n_unique())
+
+
+def incomplete(results: Results, key: str, cohort: Cohort, target: str, seed: int) -> None:
+    """The shares that lack an item, with and without the outcome, if they clearly differ.
+
+    Fisher's test needs independent rows, so each person or household gives one, at random. It is
+    a case if they have any.
+    """
+    rows = cohort.eligible.drop_nulls(target)
+    shuffled = rows[np.random.default_rng(seed).permutation(rows.height)]
+    chosen = shuffled.sort(target, maintain_order=True).unique("unit", keep="last")
+    groups = [chosen.filter(pl.col(target) == outcome)["incomplete"] for outcome in (1, 0)]
+    if min(map(len, groups)) < SMALLEST_GROUP:
+        return
+    p = fisher_exact([[group.sum(), (~group).sum()] for group in groups]).pvalue
+    if p < LEVEL:
+        _add_share(results, f"incomplete.{key}.cases", groups[0])
+        _add_share(results, f"incomplete.{key}.others", groups[1])
+        results.add(f"incomplete.{key}.p", p)
+
+
+def _add_share(results: Results, key: str, flags: pl.Series) -> None:
+    events, people = int(flags.sum()), len(flags)
+    low, high = binomtest(events, people).proportion_ci(method="wilson")
+    results.add(key, events / people, low, high, n=people, events=events)
 
 
 def redundancy(results: Results, study: ItemsStudy, name: str, cohort: Cohort) -> None:
@@ -56,7 +83,8 @@ def cut_off(results: Results, study: ItemsStudy, job: Job, rescored: list[str]) 
     if study.needs and {*study.needs} != {item.lower() for item in study.items}:
         raise NotEstimableError("It belongs to the items under needs, and this study has others.")
     assessed = job.connection.sql(
-        f"select participant_id, diagnosis, total from item_assessments({item_list(job, study)}) "
+        "select participant_id, diagnosis, total "
+        f"from item_assessments({item_list(job, study)}, {DEFAULT_DAYS['diagnosis_days']}) "
         "where total is not null and diagnosis is not null order by date"
     ).pl()
     total, diagnosis = pl.col("total"), pl.col("diagnosis")
@@ -68,12 +96,10 @@ def cut_off(results: Results, study: ItemsStudy, job: Job, rescored: list[str]) 
         ("specificity_mci", diagnosis == "MCI", ~positive),
     ):
         first = assessed.filter(group).unique("participant_id", keep="first")
-        right, people = first.filter(is_right).height, first.height
-        if people >= SMALLEST_GROUP:
-            low, high = binomtest(right, people).proportion_ci(method="wilson")
-            results.add(f"cut_off.{key}", right / people, low, high, n=people, events=right)
+        if first.height >= SMALLEST_GROUP:
+            _add_share(results, f"cut_off.{key}", first.select(is_right).to_series())
         elif key in ("sensitivity", "specificity"):
             raise NotEstimableError(
                 f"It needs {SMALLEST_GROUP} participants assessed with dementia and as many "
-                f"without. One group has {people}."
+                f"without. One group has {first.height}."
             )

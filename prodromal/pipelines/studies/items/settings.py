@@ -1,6 +1,6 @@
 """The settings of an item study."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
@@ -10,6 +10,8 @@ from prodromal.pipelines.studies.settings import Name, Settings, Study
 MAX_ITEMS = 200
 # The columns of a cohort that are never items.
 RESERVED = ("participant_id", "household_id", "date", "outcome_date")
+# A study gives the SQL every window, so that its report states those that were used.
+DEFAULT_DAYS = {"diagnosis_days": 90, "last_day": 1185, "next_days": 913}
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
@@ -29,9 +31,8 @@ class CohortSettings(Settings):
     outcome_label: Words = "the outcome"
 
     @property
-    def arguments(self) -> dict[str, Any]:
-        names = {"stage", "diagnosis_days", "last_day", "next_days"}
-        return self.model_dump(include=names, exclude_none=True)
+    def days(self) -> dict[str, int]:
+        return DEFAULT_DAYS | self.model_dump(include=set(DEFAULT_DAYS), exclude_none=True)
 
     @property
     def origin(self) -> str:
@@ -42,12 +43,13 @@ class CohortSettings(Settings):
     def _has_one_definition(self) -> Self:
         if [self.stage, self.view, self.query].count(None) != 2:
             raise ValueError("give exactly one of stage, view and query.")
-        if self.stage is None and self.arguments:
+        given = [name for name in DEFAULT_DAYS if getattr(self, name) is not None]
+        if self.stage is None and given:
             raise ValueError(
-                f"{min(self.arguments)} cannot apply: {self.origin} decides who is in. Remove it."
+                f"{given[0]} cannot apply: {self.origin} decides who is in. Remove it."
             )
-        if self.next_days and self.next_days <= (self.diagnosis_days or 90):
-            raise ValueError("next_days must be above diagnosis_days, which is 90 by default.")
+        if self.next_days and self.next_days <= (nearest := self.days["diagnosis_days"]):
+            raise ValueError(f"next_days must be above diagnosis_days, which is {nearest}.")
         if self.stage and (self.outcome, self.outcome_label) != ("outcome", "the outcome"):
             raise ValueError(
                 "with stage, the outcome is progression. For another, give a view or query."

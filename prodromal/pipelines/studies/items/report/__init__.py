@@ -1,9 +1,9 @@
 """The report of an item study. It is given the results table, and never an assessment."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-from prodromal.pipelines.report.numbers import count, with_ci
+from prodromal.pipelines.report.numbers import count, p_phrase, percent, with_ci
 from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.studies import provenance
 from prodromal.pipelines.studies.items.report import cohorts, methods, rankings
@@ -90,15 +90,28 @@ def _far_below_chance(evidence: Evidence, question: Question) -> float:
     return 0.5 - 3 * math.sqrt((1 / cases + 1 / max((total.n or 0) - cases, cases)) / 12)
 
 
+def _left_out(evidence: Evidence) -> Iterator[str]:
+    for question in evidence.planned:
+        key = f"incomplete.{question.key}"
+        if p := evidence.results.get(f"{key}.p"):
+            cases, others = (evidence.results.value(f"{key}.{g}") for g in ("cases", "others"))
+            yield (
+                f"In {question.name}, being left out for a missing item seems to depend on the "
+                f"outcome: {percent(cases)} of cases lack one, and {percent(others)} of the others "
+                f"({p_phrase(p.estimate)}, Fisher's test on one assessment from each person or "
+                "household). The results describe complete assessments only, and may be biased."
+            )
+
+
 def _cautions(page: Page, evidence: Evidence) -> None:
-    study, answered = evidence.study, evidence.answered
+    study, answered, value = evidence.study, evidence.answered, evidence.results.value
     if thin := [q.name for q in answered if (evidence.auc(q, "total").events or 0) < FEW_EVENTS]:
         page.cautions.append(
             f"Fewer than {FEW_EVENTS} participants have the outcome in {'; '.join(thin)}, so ranks "
             "and short forms there are fragile."
         )
     for question in answered:
-        alone = {item: evidence.value(f"item_auc.{question.key}.{item}") for item in study.items}
+        alone = {item: value(f"item_auc.{question.key}.{item}") for item in study.items}
         if copies := [item for item, area in alone.items() if max(area, 1 - area) >= TOO_GOOD]:
             page.cautions.append(
                 f"In {question.name}, the outcome follows almost perfectly from "
@@ -111,11 +124,12 @@ def _cautions(page: Page, evidence: Evidence) -> None:
                 f"In {question.name}, better scores on {evidence.labels(backwards)} go with the "
                 "outcome. Check lower_is_worse: if it is wrong, so are the sums and the cut-off."
             )
-        if (used := evidence.value(f"half_samples.{question.key}")) < study.validation.half_samples:
+        if (used := value(f"half_samples.{question.key}")) < study.validation.half_samples:
             page.cautions.append(
                 f"In {question.name}, only {count(used)} half-samples had cases to learn from and "
                 "to score. The intervals rest on those."
             )
+    page.cautions += _left_out(evidence)
     if study.progressors_only:
         page.cautions.append(
             "Only people who progressed are in the cohorts. The comparison is of their last visit "

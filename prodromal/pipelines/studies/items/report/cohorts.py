@@ -24,7 +24,7 @@ _SHARES = {
 
 
 def participants(page: Page, evidence: Evidence) -> None:
-    results, value = evidence.results, evidence.value
+    results, value = evidence.results, evidence.results.value
     section, flows = page.section("Results", "Participants"), page.section("Supplement", "Flow")
     for name in evidence.study.cohorts:
         title, steps = cohort_name(evidence.study, name), results.members(f"flow.{name}")
@@ -82,8 +82,9 @@ def correlations(page: Page, evidence: Evidence) -> None:
 
 
 def redundancy(evidence: Evidence, name: str) -> str:
+    value = evidence.results.value
     dropped = [
-        f"{evidence.label(key.rpartition('.')[2])} (r = {number(evidence.value(key), 2)} with "
+        f"{evidence.label(key.rpartition('.')[2])} (r = {number(value(key), 2)} with "
         f"{evidence.label(partner)})"
         for key, partner in evidence.results.members(f"filter.{name}.dropped")
     ]

@@ -49,9 +49,6 @@ class Evidence:
         """The items, domain by domain."""
         return [item for items in self.study.domains.values() for item in items]
 
-    def value(self, key: str) -> float:
-        return self.results[key].estimate
-
     def label(self, item: str) -> str:
         return self.study.labels.get(item) or self.release.labels.get(item.lower(), item)
 
@@ -70,7 +67,7 @@ class Evidence:
 
     def correlation(self, cohort: str, first: str, second: str) -> float | None:
         keys = (f"correlation.{cohort}.{a}.{b}" for a, b in ((first, second), (second, first)))
-        return next((self.value(key) for key in keys if key in self.results), None)
+        return next((self.results.value(key) for key in keys if key in self.results), None)
 
     def importance(self, question: Question, method: str, item: str) -> Result:
         return self.results[f"importance.{question.key}.{method}.{item}"]

@@ -1,11 +1,12 @@
 """The methods text of an item study, and its reporting checklist."""
 
 from prodromal import __version__
-from prodromal.pipelines.report.numbers import number
+from prodromal.pipelines.report.numbers import listed, number
 from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.report.tripod import checklist
 from prodromal.pipelines.studies import provenance
 from prodromal.pipelines.studies.items.report.evidence import Evidence
+from prodromal.pipelines.studies.items.settings import DEFAULT_DAYS
 from prodromal.pipelines.studies.items.words import cohort_name
 
 _INTERVALS = (
@@ -33,8 +34,8 @@ def methods(page: Page, evidence: Evidence) -> None:
     if "cut_off.sensitivity" in evidence.results:
         analysis.say(
             "The cut-off was applied to the sum of the items, against the nearest diagnosis within "
-            "90 days. Each share takes one assessment from a participant, their first complete one "
-            "in that group, and has Wilson's interval."
+            f"{DEFAULT_DAYS['diagnosis_days']} days. Each share takes one assessment from a "
+            "participant, their first complete one in that group, and has Wilson's interval."
         )
     page.section("Methods", "Limitations").say(
         "This is internal validation. A short form's items were given as part of the whole "
@@ -63,14 +64,24 @@ def _cohorts(evidence: Evidence) -> str:
             "At the same visit, an assessment is a case if its nearest diagnosis is more severe "
             "than the participant's first."
         )
-        if study.next_visit:
-            sentences.append(
-                "For the next visit, an assessment before any progression is a case if the "
-                "following visit's diagnosis is more severe than the first. That is the first "
-                "diagnosis from 91 to 913 days later, unless the cohort sets diagnosis_days or "
-                "next_days. Assessments with no such visit are left out of that analysis."
-            )
+    if windows := _next_visits(evidence):
+        sentences.append(
+            "For the next visit, an assessment before any progression is a case if the following "
+            "visit's diagnosis is more severe than the first. That is the first diagnosis "
+            f"{windows}. Assessments with no such visit are left out of that analysis."
+        )
     return " ".join(sentences)
+
+
+def _next_visits(evidence: Evidence) -> str:
+    """The days in which a next visit was sought, by cohort if they differ."""
+    study, windows = evidence.study, {}
+    for name in (q.cohort for q in evidence.answered if q.target == "next_visit"):
+        days = study.cohorts[name].days
+        windows[name] = f"from {days['diagnosis_days'] + 1} to {days['next_days']} days later"
+    if len(distinct := set(windows.values())) == 1:
+        return distinct.pop()
+    return listed([f"{window} in {cohort_name(study, name)}" for name, window in windows.items()])
 
 
 def _validation(evidence: Evidence) -> str:

@@ -122,7 +122,7 @@ def _importances(evidence: Evidence, question: Question, order: list[str]) -> Ta
         [
             evidence.label(item),
             *(interval(evidence.importance(question, method, item)) for method in METHODS),
-            number(evidence.value(f"item_auc.{question.key}.{item}")),
+            number(evidence.results.value(f"item_auc.{question.key}.{item}")),
         ]
         for item in order
     ]
@@ -133,14 +133,14 @@ def _importances(evidence: Evidence, question: Question, order: list[str]) -> Ta
 
 
 def _selection(evidence: Evidence, question: Question, order: list[str]) -> Table:
-    top = evidence.study.top
+    top, value = evidence.study.top, evidence.results.value
     choices = {method: f"Top {top}: {name.lower()}" for method, name in METHODS.items()}
     choices = choices if top < len(order) else {}
     choices |= {"filter": "Kept by the filter", "short_form": "In the short form"}
     rows = [
         [
             evidence.label(item),
-            *(percent(evidence.value(f"selected.{question.key}.{c}.{item}"), 0) for c in choices),
+            *(percent(value(f"selected.{question.key}.{c}.{item}"), 0) for c in choices),
         ]
         for item in order
     ]
@@ -166,13 +166,13 @@ def short_form(evidence: Evidence, question: Question) -> tuple[str, str]:
     verdict = "was not shown to stay within"
     if low >= -margin or high < -margin:
         verdict = "stayed within" if low >= -margin else "fell short by more than"
-    is_reversed = evidence.value(f"short_form.{question.key}.direction") < 0
+    is_reversed = evidence.results.value(f"short_form.{question.key}.direction") < 0
+    size = evidence.results.value(f"short_form.{question.key}.size_in_folds")
     return (
         f"A short form {verdict} {margin:g} of the full scale's AUC.",
         f"Chosen on everyone, it is {evidence.labels(chosen)}"
         + (", with better scores going with the outcome. " if is_reversed else ". ")
-        + "Chosen inside the folds, it had "
-        f"{number(evidence.value(f'short_form.{question.key}.size_in_folds'), 1)} items on average "
+        + f"Chosen inside the folds, it had {number(size, 1)} items on average "
         f"and a held-out AUC of {number(evidence.auc(question, 'short_form').estimate)} against "
         f"{number(total.estimate)} for the sum of all, a difference of {with_ci(difference)}.",
     )
@@ -185,7 +185,7 @@ def optimism(page: Page, evidence: Evidence) -> None:
             question.name,
             name,
             *(
-                number(evidence.value(f"{measure}.{question.key}.{model}"))
+                number(evidence.results.value(f"{measure}.{question.key}.{model}"))
                 for measure in ("paper_protocol.auc", "auc", "optimism")
             ),
         ]
