@@ -14,7 +14,9 @@ from prodromal.pipelines.studies import study_file
 from prodromal.pipelines.studies.domains.report.evidence import Evidence
 from prodromal.pipelines.studies.domains.report.findings import cautions
 from prodromal.pipelines.studies.domains.settings import DomainsStudy, Network
+from prodromal.pipelines.studies.domains.survey import read_survey
 from prodromal.pipelines.studies.folder import read_models
+from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.results import Results
 
 PLANTED = {domain for domain, effect in DOMAIN_EFFECTS.items() if effect}
@@ -108,6 +110,40 @@ def test_no_outcome_test_or_cognition_question_is_a_predictor(folder):
     used = read_models(finished.folder)["survey"]["questions"]
     assert "i2_21" in used["variable"]
     assert not {"i1_21", "mmse", "e1_21", "pc1_21", "factori_21"} & set(used["variable"])
+
+
+NAMESAKES = """
+name: village
+person: id
+cycles: [a, b_2]
+tables:
+  people: {files: people, domain: rest}
+  test_scores: {files: scores, tests: true}
+  later: {files: later, domain: rest}
+domains: {rest: {}}
+"""
+
+
+def test_no_namesake_of_an_outcome_is_a_predictor_whichever_file_comes_first(tmp_path):
+    columns = {"people": "recall mood age", "scores": "recall speed", "later": "recall speed mood"}
+    for name, variables in columns.items():
+        for first, cycle in ((0, "a"), (60, "b_2")):
+            table = dict.fromkeys(variables.split(), np.arange(60) % 5)
+            people = pl.DataFrame({"id": first + np.arange(60), **table})
+            people.write_csv(tmp_path / f"{name}_{cycle}.csv")
+    (tmp_path / "survey.yaml").write_text(NAMESAKES)
+    prodromal.ingest(list(tmp_path.glob("*.csv")), source=tmp_path, warehouse=tmp_path / "w")
+    everything = {"age", "recall", "mood", "later_recall", "later_speed", "later_mood"}
+    for outcome, left_out in (
+        ("test_scores_recall", {"recall", "later_recall"}),
+        ("speed", {"later_speed"}),
+        ("mood", {"mood", "later_mood"}),
+        ("later_mood", {"mood", "later_mood"}),
+    ):
+        study = DomainsStudy(kind="domains", title="", outcomes=[outcome])
+        with prodromal.connect(tmp_path / "w") as connection:
+            survey = read_survey(connection, describe_release(connection), study, Results())
+        assert set(survey.questions["variable"]) == everything - left_out
 
 
 def test_new_respondents_are_scored_even_with_a_code_never_seen(full, tmp_path):

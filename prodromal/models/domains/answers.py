@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from prodromal.stats.compute import kernel
 from prodromal.stats.inputs import Flags, Floats, Integers
 
 # The state of an answer. Higher numbers are the survey's own reasons, such as a refusal.
@@ -100,17 +101,35 @@ class Vocabulary:
         gap, reasons = self.state != ANSWERED, np.iinfo(np.int8).max + 1
         by_state = np.full((variables, reasons), self.unseen)
         by_state[self.variable[gap], self.state[gap]] = np.flatnonzero(gap)
-        entries: Integers = by_state[np.arange(variables), answers.states]
         starts = np.searchsorted(self.variable, np.arange(variables))
-        sizes = self.levels
-        for column in np.flatnonzero(sizes):
-            rows = answers.states[:, column] == ANSWERED
-            given = answers.values[rows, column]
-            levels = self.value[starts[column] :][: sizes[column]]
-            level = np.maximum(np.searchsorted(levels, given, side="right") - 1, 0)
-            known = levels[level] == given if self.categorical[column] else True
-            entries[rows, column] = np.where(known, starts[column] + level, self.unseen)
-        return entries
+        values, states = np.ascontiguousarray(answers.values), np.ascontiguousarray(answers.states)
+        return _encoded(values, states, by_state, starts, self.levels, self.value, self.categorical)
+
+
+@kernel
+def _encoded(
+    values: Floats,
+    states: NDArray[np.int8],
+    by_state: Integers,
+    starts: Integers,
+    sizes: Integers,
+    levels: Floats,
+    categorical: Flags,
+) -> Integers:
+    """A variable's `sizes` levels begin at its `starts`. Any other cell has its state's entry."""
+    entries = np.empty(values.shape, np.int64)
+    for row in range(len(values)):
+        for column in range(len(starts)):
+            state, value = states[row, column], values[row, column]
+            entry, length = starts[column], sizes[column]
+            entries[row, column] = by_state[column, state]
+            if state == ANSWERED and length:
+                while length > 1:
+                    entry += length // 2 * (levels[entry + length // 2] <= value)
+                    length -= length // 2
+                if levels[entry] == value or not categorical[column]:
+                    entries[row, column] = entry
+    return entries
 
 
 def _entries(values: Floats, states: NDArray[np.int8], categorical: bool) -> Floats:

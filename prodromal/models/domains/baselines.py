@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn import config_context
-from sklearn.ensemble import GradientBoostingRegressor
 
 from prodromal.models.domains.answers import ANSWERED, Sample, Vocabulary
-from prodromal.models.trees import pack_trees, predict_trees
+from prodromal.models.trees import boost_trees, predict_trees
 from prodromal.stats.inputs import Floats, Integers
 
 # The last penalty leaves little but the mean, which is right for answers that say nothing.
@@ -50,7 +48,8 @@ def _tuned_ridge(
     known = ~np.isnan(y)
     centre, level = known @ x / known.sum(), y[known].mean()
     # The scores share one cross-product, from which each takes out the few people who lack it.
-    own = products - x[~known].T @ x[~known] - known.sum() * np.outer(centre, centre)
+    out = np.vstack((x[~known], np.sqrt(known.sum()) * centre))
+    own = products - out.T @ out
     target, diagonal = np.where(known, y - level, 0) @ x, np.diag(own).copy()
 
     @cache
@@ -95,36 +94,20 @@ def fit_boosting(
 ) -> dict[str, Any]:
     x, held = (_tree_design(vocabulary, sample.entries) for sample in (training, validation))
     pairs = zip(training.scores.T, validation.scores.T, strict=True)
-    return {"trees": [_boost(x, y, held, held_y, seed) for y, held_y in pairs]}
+    settings = {
+        "n_estimators": MOST_TREES,
+        "learning_rate": LEARNING_RATE,
+        "max_depth": 3,
+        "min_samples_leaf": 15,
+        "max_features": min(x.shape[1], max(10, x.shape[1] // 14)),
+        "random_state": seed,
+    }
+    return {"trees": [boost_trees(x, y, held, held_y, PATIENCE, **settings) for y, held_y in pairs]}
 
 
 def predict_boosting(vocabulary: Vocabulary, model: dict[str, Any], entries: Integers) -> Floats:
     x = _tree_design(vocabulary, entries)
     return np.column_stack([predict_trees(trees, x) for trees in model["trees"]])
-
-
-def _boost(x: Floats, y: Floats, held: Floats, held_y: Floats, seed: int) -> dict[str, Any]:
-    """Trees up to the one after which the held rows' error is lowest."""
-    known, level = ~np.isnan(y), float(np.nanmean(y))
-    rows, left = np.ascontiguousarray(held, np.float32), held_y - level
-    losses: list[float] = []
-
-    def has_stalled(stage: int, booster: Any, _: Any) -> bool:
-        left[:] -= LEARNING_RATE * booster.estimators_[stage, 0].tree_.predict(rows)[:, 0]
-        losses.append(float(np.nanmean(left**2)))
-        return bool(stage - np.argmin(losses) >= PATIENCE)
-
-    booster = GradientBoostingRegressor(
-        n_estimators=MOST_TREES,
-        learning_rate=LEARNING_RATE,
-        max_depth=3,
-        min_samples_leaf=15,
-        max_features=min(x.shape[1], max(10, x.shape[1] // 14)),
-        random_state=seed,
-    )
-    with config_context(skip_parameter_validation=True):
-        booster.fit(np.asfortranarray(x[known], np.float32), y[known], monitor=has_stalled)
-    return pack_trees(booster.estimators_[: np.argmin(losses) + 1, 0], LEARNING_RATE, level)
 
 
 def _tree_design(vocabulary: Vocabulary, entries: Integers) -> Floats:

@@ -101,9 +101,11 @@ def _fit_model(
         if "no_domain_embeddings" in study.ablations:
             recipe = replace(task.recipe, domain_embeddings=False)
             ablations = {"no_domain_embeddings": replace(once, recipe=recipe), **ablations}
-    done = map_processes(run_task, [*main, *ablations.values()], jobs, f"Fitting {task.model}")
-    held_out = map(on_test_rows, done[len(main) :])
-    return done[: len(main)], dict(zip(ablations, held_out, strict=True))
+    # The fits to everyone are the longest, and at the end would leave the other workers idle.
+    tasks = [main[FINAL], *main[:FINAL], *ablations.values()]
+    final, *done = map_processes(run_task, tasks, jobs, f"Fitting {task.model}")
+    held_out = map(on_test_rows, done[study.folds :])
+    return [*done[: study.folds], final], dict(zip(ablations, held_out, strict=True))
 
 
 def _columns(survey: Survey, study: DomainsStudy) -> Iterator[tuple[str, Flags]]:

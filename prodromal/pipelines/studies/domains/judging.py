@@ -112,7 +112,7 @@ def _test_ablations(
     Two fits differ by the luck of training too. Resampling cannot see that, and would call a domain
     of pure noise "missed" far too often.
     """
-    luck = 2 * results[f"refit_sd.{POOLED}.{model}"].estimate ** 2
+    luck = 2 * results.value(f"refit_sd.{POOLED}.{model}") ** 2
 
     def p_value(ablation: str, against: str) -> float:
         name = f"{ablation}.{model}"

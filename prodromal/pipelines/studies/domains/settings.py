@@ -93,6 +93,10 @@ class DomainsStudy(Study):
             raise ValueError("external does not apply to a domains study. Use `prodromal predict`.")
         return self
 
+    def outcomes_for(self, source: str) -> list[str]:
+        """The scores to predict in a survey. A user's own survey has none by default."""
+        return self.outcomes or DEFAULT_OUTCOMES.get(source, [])
+
     @property
     def compared(self) -> list[Model]:
         """The study's models in the order of its tables. Every study has the mean."""

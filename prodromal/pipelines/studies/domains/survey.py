@@ -1,5 +1,6 @@
 """Reads a study's respondents, scores and answers from a survey's warehouse."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from duckdb import DuckDBPyConnection
 
 from prodromal.errors import InputError, abridged, near_matches
 from prodromal.models.domains.answers import ANSWERED, NOT_ASKED, Answers
-from prodromal.pipelines.studies.domains.settings import DEFAULT_OUTCOMES, DomainsStudy
+from prodromal.pipelines.studies.domains.settings import DomainsStudy
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.results import Results
 from prodromal.stats.inputs import Flags, Floats
@@ -65,11 +66,8 @@ def read_survey(
     for variable in named.filter(usable).filter(kind="categorical")["variable"]:
         results.label("coded", variable, label[variable])
 
-    # A score that was renamed for its table has a namesake, which may be a copy of it.
-    namesakes = [
-        v.removeprefix(f"{table}_") for v, table in named.select("variable", "domain").rows()
-    ]
-    candidates = _candidates(connection, catalogue, people, [*label, *namesakes], study.exclude)
+    outcomes = _with_namesakes(connection, list(label))
+    candidates = _candidates(connection, catalogue, people, outcomes, study.exclude)
     found = connection.sql("select distinct missing from answers where missing is not null")
     reasons = sorted(reason for (reason,) in found.fetchall())
     return Survey(
@@ -126,10 +124,13 @@ def read_answers(
     cells = connection.sql(
         """
         select
-            person.place - 1,
-            question.place - 1,
+            ((person.place - 1) * $width + question.place - 1)::integer,
             coalesce(value, 'nan'::double),
-            coalesce(list_position($reasons::text[], missing), len($reasons::text[]) + 1)
+            case
+                when missing is null then $answered
+                else $not_asked
+                    + coalesce(list_position($reasons::text[], missing), len($reasons::text[]) + 1)
+            end::tinyint
         from answers
         join unnest($people::text[]) with ordinality as person (participant_id, place)
             using (participant_id)
@@ -140,19 +141,22 @@ def read_answers(
             "people": people["participant_id"].to_list(),
             "variables": asked["variable"].to_list(),
             "reasons": list(reasons),
+            "width": asked.height,
+            "answered": ANSWERED,
+            "not_asked": NOT_ASKED,
         },
     ).pl()
-    row, column, value, reason = (series.to_numpy() for series in cells)
+    cell, value, state = (series.to_numpy() for series in cells)
     values, states = np.full(shape, np.nan), np.full(shape, NOT_ASKED, np.int8)
-    values[row, column] = value
-    states[row, column] = np.where(np.isnan(value), NOT_ASKED + reason, ANSWERED)
+    values.put(cell, value)
+    states.put(cell, state)
     domains = asked["domain"].rle_id().to_numpy().astype(np.int64)
     return Answers(values, states, (asked["kind"] == "categorical").to_numpy(), domains)
 
 
 def _outcomes(catalogue: pl.DataFrame, release: Release, study: DomainsStudy) -> pl.DataFrame:
     """The catalogue's rows for the study's outcomes, in the study's order."""
-    names, known = study.outcomes or DEFAULT_OUTCOMES.get(release.source), catalogue["variable"]
+    names, known = study.outcomes_for(release.source), catalogue["variable"]
     tests = catalogue.filter(role="test")["variable"].to_list()
     advice = (
         "Name the scores to predict, as in --set outcomes=NAME,NAME. The cognitive tests here are "
@@ -176,6 +180,24 @@ def _containing(name: str, tests: list[str]) -> str:
     """Suggests `mc_mmse_total_21` for `mmse`, which is too unlike it to be a near match."""
     found = [test for test in tests if name.split("_")[0] in test]
     return f" Did you mean {' or '.join(found[:5])}?" if found else ""
+
+
+def _with_namesakes(connection: DuckDBPyConnection, outcomes: list[str]) -> list[str]:
+    """The outcomes, and the columns of other files that have their names and may be copies.
+
+    The ingest tells such columns apart by putting a table's name in front of either or both.
+    """
+    found = connection.sql("select distinct lower(cycle) from respondents where cycle is not null")
+    cycles = [cycle for (cycle,) in found.fetchall()]
+    plain = {}
+    for variable, stored in connection.sql(
+        "select variable, source_table from questions"
+    ).fetchall():
+        table = stored.partition(",")[0]
+        table = re.sub(f"_({'|'.join(cycles)})$", "", table) if cycles else table
+        plain[variable] = re.sub(f"^({table}_)+", "", variable)
+    names = {plain[outcome] for outcome in outcomes}
+    return [variable for variable, name in plain.items() if name in names]
 
 
 def _usable(scores: Floats, outcomes: dict[str, str], results: Results) -> Flags:

@@ -34,9 +34,6 @@ class Evidence:
     study: DomainsStudy
     results: Results
 
-    def value(self, key: str) -> float:
-        return self.results[key].estimate
-
     def labels(self, group: str) -> dict[str, str]:
         return {key.removeprefix(f"{group}."): label for key, label in self.results.members(group)}
 
@@ -55,7 +52,7 @@ class Evidence:
     @property
     def lead(self) -> str:
         """The model whose ablations the report leads with: the network, unless it fell behind."""
-        errors = {name: self.value(f"all.rmse.{POOLED}.{name}") for name in self.study.learners}
+        errors = {m: self.results.value(f"all.rmse.{POOLED}.{m}") for m in self.study.learners}
         return [name for name in errors if errors[name] <= BEHIND * min(errors.values())][-1]
 
     def cell(self, key: str, outcome: str) -> str:
@@ -63,7 +60,7 @@ class Evidence:
         return interval(self.results.get(key), self.digits(outcome))
 
     def digits(self, outcome: str) -> int:
-        return 3 if outcome == POOLED or self.value(f"outcome.{outcome}.sd") < 2 else 2
+        return 3 if outcome == POOLED or self.results.value(f"outcome.{outcome}.sd") < 2 else 2
 
     def ranked(self, kind: str) -> list[str]:
         """The domains that were ablated, from the most to the least important to `lead`."""
@@ -80,8 +77,9 @@ class Evidence:
     def matters(self, kind: str, domain: str) -> bool:
         """Whether it beats the mean alone, or is missed when left out, after Holm's adjustment."""
         key = self.pooled_key(kind, domain)
-        helps = self.value(key) < 0 if kind == "alone" else self.value(key) > 0
-        return helps and self.value(f"{key}.p") < LEVEL
+        change = self.results.value(key)
+        helps = change < 0 if kind == "alone" else change > 0
+        return helps and self.results.value(f"{key}.p") < LEVEL
 
 
 def direction(difference: Result, lower: str, higher: str, unclear: str) -> str:

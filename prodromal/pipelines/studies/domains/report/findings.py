@@ -44,7 +44,7 @@ def cautions(evidence: Evidence) -> Iterator[str]:
 
 
 def _accuracy(evidence: Evidence) -> Finding:
-    model, value = evidence.study.compared[-1], evidence.value
+    model, value = evidence.study.compared[-1], evidence.results.value
     verdict = direction(
         evidence.results[f"rmse.{POOLED}.{model}-mean"],
         "predicted the scores better than the mean did",
@@ -92,11 +92,11 @@ def _alone(evidence: Evidence) -> Finding:
     useful = [domain for domain in ranked if evidence.matters("alone", domain)]
     if not useful:
         return "No domain alone clearly beat the mean.", f"This is for {noun}, over all scores."
-    first = f"alone.{useful[0]}.rmse.{POOLED}.{evidence.lead}"
-    whole = evidence.value(f"all.rmse.{POOLED}.{evidence.lead}")
+    first = evidence.results.value(f"alone.{useful[0]}.rmse.{POOLED}.{evidence.lead}")
+    whole = evidence.results.value(f"all.rmse.{POOLED}.{evidence.lead}")
     return (
         f"Alone, {evidence.domains[useful[0]]} predicted best.",
-        f"Over all scores, the RMSE of {noun} was {number(evidence.value(first))} SD from that "
+        f"Over all scores, the RMSE of {noun} was {number(first)} SD from that "
         f"domain and {number(whole)} from all of them. {len(useful)} of {len(ranked)} domains "
         f"clearly beat the mean: {_named(evidence, useful)}.",
     )
@@ -126,16 +126,15 @@ def _named(evidence: Evidence, domains: list[str]) -> str:
 
 
 def _missingness(evidence: Evidence) -> Finding:
-    difference, unhelpful = (
-        evidence.results[f"rmse.{POOLED}.missingness-mean"],
-        "did not clearly predict",
-    )
+    difference = evidence.results[f"rmse.{POOLED}.missingness-mean"]
+    explained = evidence.results.value(f"r2.{POOLED}.missingness")
+    unhelpful = "did not clearly predict"
     verdict = direction(difference, "predicted", unhelpful, unhelpful)
     return (
         f"The pattern of gaps {verdict} the scores by itself.",
         "A model that knew only which questions were answered, skipped or refused explained "
-        f"{percent(evidence.value(f'r2.{POOLED}.missingness'), 0)} of their variance. Its RMSE "
-        f"differed from the mean's by {with_ci(difference)} SD.",
+        f"{percent(explained, 0)} of their variance. Its RMSE differed from the mean's by "
+        f"{with_ci(difference)} SD.",
     )
 
 
@@ -146,7 +145,8 @@ def _variants(evidence: Evidence) -> Iterator[Finding]:
     ):
         key = f"{ablation}.rmse.{POOLED}.{model}-all"
         if found := evidence.results.get(key):
-            p, verdict = evidence.value(f"{key}.p"), "lowered" if found.estimate < 0 else "raised"
+            p = evidence.results.value(f"{key}.p")
+            verdict = "lowered" if found.estimate < 0 else "raised"
             yield (
                 f"{change} {verdict if p < LEVEL else 'did not clearly change'} the overall error.",
                 f"The RMSE of {NOUNS[model]} changed by {with_ci(found)} SD; "
@@ -159,7 +159,7 @@ def _attention(evidence: Evidence) -> Iterator[Finding]:
     found = {kind: rho for kind in words if (rho := evidence.results.get(f"agreement.{kind}"))}
     if not found:
         return
-    p = {kind: evidence.value(f"agreement.{kind}.p") for kind in found}
+    p = {kind: evidence.results.value(f"agreement.{kind}.p") for kind in found}
     agreeing = [kind for kind, rho in found.items() if rho.estimate > 0 and p[kind] < LEVEL]
     if len(agreeing) == len(found):
         verdict = "tended to follow the ablation"

@@ -19,12 +19,12 @@ _BASELINES = {
 
 
 def methods(page: Page, evidence: Evidence) -> None:
-    study = evidence.study
+    study, cognition = evidence.study, evidence.results.value("cognition_questions")
     page.section("Methods", "Scores and predictors").say(
         f"The scores were {listed(list(evidence.outcomes.values()))}.",
         "Everyone with at least one was included. Predictors were the survey's other questions, "
-        "apart from cognitive tests, design variables, those that none of these respondents was "
-        f"asked, and {count(evidence.value('cognition_questions'))} questions about cognition.",
+        "apart from cognitive tests, design variables, any with a score's name, those that none of "
+        f"these respondents was asked, and {count(cognition)} questions about cognition.",
         f"The study also left out {listed(study.exclude)}." if study.exclude else "",
         f"A numeric answer was placed in one of up to {BANDS} bands of equal size. Nothing was "
         "imputed: a question not asked, and each reason for no answer, is a state of its own.",
@@ -103,7 +103,7 @@ def _validation(study: DomainsStudy) -> list[str]:
 
 
 def tripod(page: Page, evidence: Evidence) -> None:
-    value = evidence.value
+    value = evidence.results.value
     answers = {
         "1": evidence.study.title,
         "5a": f"Methods, Data, and {page.cite('sources')}.",

@@ -16,7 +16,7 @@ _SINGLE = (
 
 
 def respondents(page: Page, evidence: Evidence) -> None:
-    value, section = evidence.value, page.section("Results", "Respondents")
+    value, section = evidence.results.value, page.section("Results", "Respondents")
     rows = [
         [
             label,
@@ -75,16 +75,17 @@ def all_domains(page: Page, evidence: Evidence) -> None:
         f"differences in {section.show(table)} are more precise than the errors themselves."
     )
     if study.blended:
-        rows = [
-            [
-                NAMES[m],
-                *(number(evidence.value(f"blend_weight.{o}.{m}"), 2) for o in evidence.outcomes),
-            ]
-            for m in study.blended
-        ]
-        caption = "Weights of the saved blend. Each fold's blend had weights of its own."
-        table = Table("blend", caption, ["Model", *evidence.outcomes.values()], rows)
-        page.section("Supplement", "Blend").show(table)
+        page.section("Supplement", "Blend").show(_blend(evidence))
+
+
+def _blend(evidence: Evidence) -> Table:
+    value, outcomes = evidence.results.value, evidence.outcomes
+    rows = [
+        [NAMES[model], *(number(value(f"blend_weight.{o}.{model}"), 2) for o in outcomes)]
+        for model in evidence.study.blended
+    ]
+    caption = "Weights of the saved blend. Each fold's blend had weights of its own."
+    return Table("blend", caption, ["Model", *outcomes.values()], rows)
 
 
 def by_domain(page: Page, evidence: Evidence, kind: str) -> None:
@@ -103,7 +104,7 @@ def by_domain(page: Page, evidence: Evidence, kind: str) -> None:
             evidence,
             evidence.domains[domain],
             (f"{kind}.{domain}.rmse", lead + suffix),
-            evidence.value(f"{evidence.pooled_key(kind, domain)}.p"),
+            evidence.results.value(f"{evidence.pooled_key(kind, domain)}.p"),
         )
         for domain in ranked
     ]
@@ -122,7 +123,7 @@ def by_domain(page: Page, evidence: Evidence, kind: str) -> None:
         "those of every model."
     )
     if kind == "without":
-        luck = number(evidence.value(f"refit_sd.{POOLED}.{lead}"), 4)
+        luck = number(evidence.results.value(f"refit_sd.{POOLED}.{lead}"), 4)
         section.say(
             f"Refitting {NOUNS[lead]} to all domains, with other validation households and another "
             f"seed, moved its RMSE with a standard deviation of {luck}. The p-values allow for "
@@ -134,13 +135,13 @@ def _row(evidence: Evidence, label: str, key: tuple[str, str], p: float | None =
     """Each score's result, then that of all scores. `key` is what goes before and after one."""
     before, after = key
     cells = (evidence.cell(f"{before}.{outcome}.{after}", outcome) for outcome in evidence.outcomes)
-    return [label, *cells, number(evidence.value(f"{before}.{POOLED}.{after}")), p_value(p)]
+    return [label, *cells, number(evidence.results.value(f"{before}.{POOLED}.{after}")), p_value(p)]
 
 
 def _every_model(evidence: Evidence, kind: str, words: str, outcome: str) -> Table:
     learners = evidence.study.learners[::-1]
     labels = {f"{kind}.{domain}": evidence.domains[domain] for domain in evidence.ranked(kind)}
-    mean = number(evidence.value(f"rmse.{outcome}.mean"), evidence.digits(outcome))
+    mean = number(evidence.results.value(f"rmse.{outcome}.mean"), evidence.digits(outcome))
     rows = [
         [label, *(evidence.cell(f"{key}.rmse.{outcome}.{m}", outcome) for m in learners), mean]
         for key, label in (labels | {"all": "All domains"}).items()
@@ -177,7 +178,7 @@ def variants(page: Page, evidence: Evidence) -> None:
 def attention(page: Page, evidence: Evidence) -> None:
     if "network.layers" not in evidence.results:
         return
-    section, value = page.section("Results", "Attention"), evidence.value
+    section, value = page.section("Results", "Attention"), evidence.results.value
     domains = sorted(evidence.domains, key=lambda domain: -value(f"attention.{domain}"))
     layers = range(1, int(value("network.layers")) + 1)
     shares = [[value(f"attention.{d}.layer_{layer}") for layer in layers] for d in domains]
