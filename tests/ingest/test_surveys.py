@@ -113,7 +113,13 @@ def test_people_households_and_tests_are_joined_and_codes_are_read_per_column(st
     assert study.rows("select source_file, source_line from answers where variable = 'j1_21' and value = 4") == [(f"SECT_G_J_K_SA_2021.{format}", 3)]  # fmt: skip
     assert any("in no domain, so they are never predictors: odd." in note for note in notes)
     assert study.ingest(folder).status == "unchanged"
-    # Of the shipped studies, a survey serves the one that needs no diagnoses.
+
+
+def test_of_the_shipped_studies_a_survey_serves_the_one_that_needs_no_diagnoses(study):
+    folder = mhas(study.folder / "mhas")
+    scores = "UNHHID | NP | MMSE | CSID_SELF | CSID_INFORMANT\n1 | 10 | 9 | 7 | 3"
+    save(folder / "Mex_Cog_2021.dta", scores)
+    study.ingest(folder, source="mhas")
     for shipped in status(Warehouse(study.warehouse)).studies:
         assert shipped.can_run == (shipped.study == "survey-domains")
 

@@ -100,13 +100,14 @@ def _rows(survey: Survey, tables: Tables) -> Iterator[str]:
 
 def _cells(tables: Tables) -> pl.DataFrame:
     """The filled cells, as numbers only. DuckDB's unpivot takes several times the memory."""
-    found = [pl.DataFrame(schema={"column_id": pl.Int32, "source_line": pl.Int32, "code": float})]
+    found = [pl.LazyFrame(schema={"source_line": pl.Int32, "code": float, "column_id": pl.Int32})]
     for column_id, (name, question) in enumerate(_questions(tables)):
         rows = tables[name].rows
-        cells = {"source_line": rows["source_line"], "code": rows[question.column.name]}
-        filled = pl.DataFrame(cells).drop_nulls()
-        found.append(filled.select(pl.lit(column_id, pl.Int32).alias("column_id"), pl.all()))
-    return pl.concat(found)
+        cells = pl.LazyFrame(
+            {"source_line": rows["source_line"], "code": rows[question.column.name]}
+        )
+        found.append(cells.drop_nulls().with_columns(column_id=pl.lit(column_id, pl.Int32)))
+    return pl.concat(found).collect()
 
 
 def stage_survey(connection: duckdb.DuckDBPyConnection, survey: Survey, loaded: Tables) -> None:
