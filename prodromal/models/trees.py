@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from prodromal.stats.inputs import Floats
+from prodromal.stats.compute import kernel
+from prodromal.stats.inputs import Floats, Integers
 
 LEAF = -1
 
@@ -60,13 +61,28 @@ def pack_trees(estimators: Iterable[Any], weight: float, offset: float = 0.0) ->
 
 def predict_trees(trees: dict[str, Any], X: Floats) -> Floats:
     """The packed model's prediction for each row of X, which has no missing value."""
+    nodes = (trees[part] for part in ("roots", "left", "right", "column", "threshold", "value"))
     # scikit-learn compares in single precision.
-    x, roots = X.astype(np.float32), trees["roots"]
-    node = np.tile(roots, len(x))
-    walking = np.arange(len(node))
-    while len(walking := walking[trees["left"][node[walking]] != LEAF]):
-        at = node[walking]
-        goes_left = x[walking // len(roots), trees["column"][at]] <= trees["threshold"][at]
-        node[walking] = np.where(goes_left, trees["left"][at], trees["right"][at])
-    total: Floats = trees["value"][node].reshape(len(x), len(roots)).sum(axis=1)
-    return total + float(trees["offset"])
+    return _sum_leaves(np.ascontiguousarray(X, np.float32), *nodes) + float(trees["offset"])
+
+
+@kernel
+def _sum_leaves(
+    x: Floats,
+    roots: Integers,
+    left: Integers,
+    right: Integers,
+    column: Integers,
+    threshold: Floats,
+    value: Floats,
+) -> Floats:
+    total = np.zeros(len(x))
+    # A block of rows and one tree fit in the processor's cache together.
+    for first in range(0, len(x), 256):
+        for root in roots:
+            for row in range(first, min(first + 256, len(x))):
+                node = root
+                while left[node] != LEAF:
+                    node = left[node] if x[row, column[node]] <= threshold[node] else right[node]
+                total[row] += value[node]
+    return total

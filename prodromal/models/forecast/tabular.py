@@ -6,7 +6,6 @@ A fitted model is a dictionary of plain numbers and arrays, which `predict_table
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor
 
 from prodromal.models.forecast.histories import SUMMARIES, Histories
 from prodromal.models.inputs.scaling import learn_scaling, standardise
@@ -139,6 +138,8 @@ def boosting(
 
 def forest(histories: Histories, change: Floats, seed: int) -> Fit:
     """Extremely randomised trees, whose errors differ enough from boosting's to blend well."""
+    from sklearn.ensemble import ExtraTreesRegressor
+
     fit, x = _prepare(histories, *SUMMARIES)
     model = ExtraTreesRegressor(
         60, min_samples_leaf=5, max_features=0.33, max_leaf_nodes=1024, random_state=seed
