@@ -86,5 +86,4 @@ inner join readings
         anchors.participant_id = readings.participant_id
         and anchors.anchor_date = readings.anchor_date
 inner join follow_up on anchors.participant_id = follow_up.participant_id
-inner join participants on anchors.participant_id = participants.participant_id
-order by length(anchors.participant_id), anchors.participant_id, anchors.anchor_date;
+inner join participants on anchors.participant_id = participants.participant_id;

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from prodromal.errors import InputError, abridged, near_matches
 from prodromal.models.forecast.histories import Histories
 from prodromal.pipelines.studies.forecast.settings import DAYS_IN_A_MONTH, TRAITS, ForecastStudy
 from prodromal.pipelines.studies.release import Release
+from prodromal.pipelines.studies.traits import known_traits
 from prodromal.stats.inputs import Flags, Floats
 
 MAX_TOKENS = 50_000_000
@@ -65,7 +66,7 @@ def read_anchors(
 ) -> pl.DataFrame:
     """Every anchor, in order. `change` is the study's outcome, and `person` counts from 0."""
     first_day, last_day = study.window_days
-    anchors = _query(
+    found = _query(
         connection,
         "anchors",
         target=study.target,
@@ -75,6 +76,8 @@ def read_anchors(
         first_day=first_day,
         last_day=last_day,
     )
+    known = known_traits(connection, release, found, "anchor_date")
+    anchors: pl.DataFrame = known.order("length(participant_id), participant_id, anchor_date").pl()
     if anchors.is_empty():
         raise InputError(
             f"No assessment of {study.target} in this warehouse lies within {study.diagnosis_days} "
@@ -82,21 +85,7 @@ def read_anchors(
             "use --set anchor_diagnosis=any."
         )
     person = pl.col("participant_id").rle_id().cast(pl.Int64)
-    if release.source == "visits":
-        release.require("trait_dates", "traits had dates")
-        anchors = _known_traits(connection, anchors)
     return anchors.with_columns(change=pl.col(study.outcome), person=person)
-
-
-def _known_traits(connection: DuckDBPyConnection, anchors: pl.DataFrame) -> pl.DataFrame:
-    """Blank a trait until it is recorded: having been genotyped later tells of the future."""
-    recorded = connection.sql("from trait_dates").pl()
-    for (trait,), first in recorded.group_by("trait"):
-        day = pl.col("participant_id").replace_strict(
-            first["participant_id"], first["date"], default=None
-        )
-        anchors = anchors.with_columns(pl.when(day <= pl.col("anchor_date")).then(pl.col(trait)))
-    return anchors
 
 
 def with_histories(
@@ -104,7 +93,7 @@ def with_histories(
 ) -> Cohort:
     chosen = anchors.select("participant_id", "anchor_date").with_row_index("anchor")
     connection.register("chosen_anchors", chosen.to_arrow())
-    tokens = _query(connection, "histories", variables=variables, most=MAX_TOKENS + 1)
+    tokens = _query(connection, "histories", variables=variables, most=MAX_TOKENS + 1).pl()
     connection.unregister("chosen_anchors")
     if tokens.height > MAX_TOKENS:
         raise InputError(
@@ -116,7 +105,6 @@ def with_histories(
     return Cohort(anchors, histories, variables)
 
 
-def _query(connection: DuckDBPyConnection, name: str, **parameters: Any) -> pl.DataFrame:
+def _query(connection: DuckDBPyConnection, name: str, **parameters: Any) -> DuckDBPyRelation:
     query = (files(__package__) / f"{name}.sql").read_text(encoding="utf-8")
-    rows: pl.DataFrame = connection.sql(query, params=parameters).pl()
-    return rows
+    return connection.sql(query, params=parameters)
