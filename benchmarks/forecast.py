@@ -8,11 +8,11 @@ from torch import nn
 from benchmarks.harness import measure, print_race
 from prodromal.models import RandomIntercept
 from prodromal.models.forecast.histories import Histories
-from prodromal.models.networks.gap_transformer import GapTransformer
+from prodromal.models.networks.gap_transformer import HEADS, LAYERS, GapTransformer
 from prodromal.models.networks.tokens import Batcher, learn_token_scaling
 from prodromal.models.networks.training import Schedule, train
 
-VARIABLES, TRAITS, HEADS, LAYERS, DROPOUT, BATCH = 14, 4, 4, 2, 0.1, 64
+VARIABLES, TRAITS, DROPOUT, BATCH = 14, 4, 0.1, 64
 
 
 def mixed_model(rows, groups, width):

@@ -7,9 +7,10 @@ from prodromal.models.forecast import fitting, tabular
 from prodromal.models.networks.dropout import Dropout
 from prodromal.models.networks.gap_transformer import PACE, GapBlock, GapTransformer
 from prodromal.models.networks.grud import GRUD, as_steps
+from prodromal.models.networks.packing import Packing
 from prodromal.models.networks.strats import STraTS, cut
 from prodromal.models.networks.tokens import Batcher, Tokens, learn_token_scaling
-from prodromal.models.networks.training import Schedule, repeatable, train
+from prodromal.models.networks.training import Schedule, device, repeatable, train
 
 NETWORKS = {
     "gap_transformer": lambda: GapTransformer(3, 2, 16, 0.2),
@@ -74,14 +75,15 @@ def test_without_its_penalty_a_block_is_pytorchs_encoder_layer():
         joined = torch.cat([getattr(layer, part) for layer in (ours.query, ours.key_value)])
         getattr(theirs.self_attn, f"in_proj_{part}").data = joined
     theirs.self_attn.out_proj, theirs.linear1, theirs.linear2 = ours.merge, ours.widen, ours.narrow
-    torch.testing.assert_close(ours(x, None, torch.zeros(2, 5), 5), theirs(x))
-    # The penalty is an additive mask, with a slope for each head.
     years, slopes = torch.rand(2, 5), torch.tensor([0.1, 0.5, 1, 2])
+    packed = x.flatten(0, 1), years.flatten(), Packing(torch.ones(2, 5, dtype=torch.bool))
+    torch.testing.assert_close(ours(*packed, False), theirs(x).flatten(0, 1))
+    # The penalty is an additive mask, with a slope for each head.
     gaps = (years[:, None, :, None] - years[:, None, None]).abs()
     ours.a = nn.Parameter(slopes.expm1().log() / PACE)
     mask = (-slopes[:, None, None] * gaps).flatten(0, 1)
-    torch.testing.assert_close(ours(x, gaps, torch.zeros(2, 5), 5), theirs(x, mask))
-    torch.testing.assert_close(ours(x, gaps, torch.zeros(2, 5), 1), theirs(x, mask)[:, :1])
+    torch.testing.assert_close(ours(*packed, False), theirs(x, mask).flatten(0, 1))
+    torch.testing.assert_close(ours(*packed, True), theirs(x, mask)[:, 0])
 
 
 def test_grud_follows_its_papers_equations():
@@ -143,6 +145,45 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     assert (dropped == 0).float().mean() == pytest.approx(0.25, abs=0.005)
     assert dropped.mean() == pytest.approx(1, abs=0.01)
     assert Dropout(0.25).eval()(dropped) is dropped
+
+
+def test_packed_tokens_are_dropped_as_they_would_be_in_their_batch(tokens):
+    packing, x = Packing(tokens.real), torch.ones(*tokens.real.shape, 8)
+    with repeatable():
+        padded = Dropout(0.25)(x)
+    with repeatable():
+        assert Dropout(0.25)(packing.pack(x), packing).equal(padded[tokens.real])
+
+
+def test_a_forecast_is_the_same_on_any_number_of_threads(sample, monkeypatch):
+    monkeypatch.setattr("prodromal.models.networks.forecasting.FORWARD_BATCH", 8)
+    fits = fitting.cross_fit("strats", sample, fitting.Options(trials=1, epochs=0)).fits
+    one, several = (fitting.predict(fits, sample.histories, threads) for threads in (1, 3))
+    assert one.std() > 0
+    assert (one == several).all()
+
+
+def test_a_step_is_that_of_pytorchs_adamw():
+    def build():
+        return nn.ModuleList([nn.Linear(3, 1), nn.Linear(1, 1)]).to(device())
+
+    def loss(network, target):
+        """The second layer has no gradient, and so must not decay either."""
+        return (network[0](torch.ones(3, device=device())) - target).square().sum()
+
+    schedule, targets = Schedule(1, learning_rate=0.1, weight_decay=0.5), [5.0, 1, 4, 3]
+    ours = train(build, lambda _: targets, loss, lambda n: loss(n, 5).item(), schedule, 0).network
+    with repeatable(0):
+        theirs = build()
+    biases = {"params": [layer.bias for layer in theirs], "weight_decay": 0}
+    groups = [{"params": [layer.weight for layer in theirs]}, biases]
+    optimiser = torch.optim.AdamW(groups, lr=0.1, weight_decay=0.5)
+    for target in targets:
+        optimiser.zero_grad()
+        loss(theirs, target).backward()
+        nn.utils.clip_grad_norm_(theirs.parameters(), 1)
+        optimiser.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
 def test_training_keeps_the_best_epoch_repeats_itself_and_leaves_the_callers_state():

@@ -77,18 +77,18 @@ def cross_fit(model: str, sample: Sample, options: Options) -> CrossFit:
     return CrossFit([_linear(model, sample, options)] if model in _REFITTED else fits, out_of_fold)
 
 
-def predict(fits: list[Fit], histories: Histories) -> Floats:
+def predict(fits: list[Fit], histories: Histories, threads: int | None = 1) -> Floats:
     """The mean forecast of a model's fits. A person's own intercept is never used."""
-    mean: Floats = np.mean([_predict(fit, histories) for fit in fits], axis=0)
+    mean: Floats = np.mean([_predict(fit, histories, threads) for fit in fits], axis=0)
     return mean
 
 
-def _predict(fit: Fit, histories: Histories) -> Floats:
+def _predict(fit: Fit, histories: Histories, threads: int | None) -> Floats:
     if "weights" not in fit:
         return tabular.predict_table(fit, histories)
     from prodromal.models.networks.forecasting import predict_network
 
-    return predict_network(fit, histories, tabular.predict_table(fit["start"], histories))
+    return predict_network(fit, histories, tabular.predict_table(fit["start"], histories), threads)
 
 
 def _fit(

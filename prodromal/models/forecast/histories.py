@@ -13,8 +13,12 @@ SUMMARIES = (
     *("latest", "years_since", "lowest", "highest", "mean", "slope"),
     *("last_change", "above_mean", "above_lowest", "below_highest", "count", "years_known"),
 )
+_LATEST, _YEARS_SINCE, _LOWEST, _HIGHEST, _MEAN, _SLOPE = range(6)
+_LAST_CHANGE, _ABOVE_MEAN, _ABOVE_LOWEST, _BELOW_HIGHEST, _COUNT, _YEARS_KNOWN = range(6, 12)
 # Added to the spread of a variable's times, in years², so that two close visits give no wild slope.
 SLOPE_DAMPING = 0.25
+# A network reads this many of an anchor's newest values, and each variable's latest however old.
+MOST_TOKENS = 96
 
 
 @dataclass(frozen=True)
@@ -78,30 +82,31 @@ class Histories:
 def _summarise(
     starts: Integers, variable: Integers, years: Floats, value: Floats, variables: int
 ) -> Floats:
-    out = np.full((len(starts) - 1, variables, 12), np.nan)
+    out = np.full((len(starts) - 1, variables, len(SUMMARIES)), np.nan)
     sums = np.empty((variables, 5))
     for anchor in range(len(out)):
         sums[:] = 0
         for i in range(starts[anchor], starts[anchor + 1]):
             row, total, t, v = out[anchor, variable[i]], sums[variable[i]], years[i], value[i]
             if total[0] == 0:
-                row[0], row[1], row[2], row[3] = v, t, v, v
+                row[_LATEST], row[_YEARS_SINCE], row[_LOWEST], row[_HIGHEST] = v, t, v, v
             elif total[0] == 1:
-                row[6] = row[0] - v
-            row[2], row[3], row[11] = min(row[2], v), max(row[3], v), t
+                row[_LAST_CHANGE] = row[_LATEST] - v
+            row[_LOWEST], row[_HIGHEST] = min(row[_LOWEST], v), max(row[_HIGHEST], v)
+            row[_YEARS_KNOWN] = t
             # About the latest value, so that a constant has a slope of exactly 0.
-            shifted = v - row[0]
-            total[0] += 1
-            total[1] += t
-            total[2] += shifted
-            total[3] += t * t
-            total[4] += t * shifted
+            shifted = v - row[_LATEST]
+            for k, term in enumerate((1.0, t, shifted, t * t, t * shifted)):
+                total[k] += term
         for j in range(variables):
             row, (count, t, v, tt, tv) = out[anchor, j], sums[j]
-            row[10] = count
+            latest, row[_COUNT] = row[_LATEST], count
             if count:
-                row[4], row[7] = row[0] + v / count, -v / count
-                row[8], row[9] = row[0] - row[2], row[3] - row[0]
+                row[_MEAN], row[_ABOVE_MEAN] = latest + v / count, -v / count
+                row[_ABOVE_LOWEST], row[_BELOW_HIGHEST] = (
+                    latest - row[_LOWEST],
+                    row[_HIGHEST] - latest,
+                )
             if count > 1:
-                row[5] = (t * v / count - tv) / (tt - t * t / count + SLOPE_DAMPING)
+                row[_SLOPE] = (t * v / count - tv) / (tt - t * t / count + SLOPE_DAMPING)
     return out

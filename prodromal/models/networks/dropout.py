@@ -1,15 +1,32 @@
 """Dropout that takes eight decisions from each random number."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
+from prodromal.models.networks.packing import Packing
+
+
+def random_bytes(like: Tensor, shape: tuple[int, ...]) -> Tensor:
+    size = math.prod(shape)
+    words = torch.empty(size // 8 + 1, dtype=torch.int64, device=like.device)
+    return words.random_(-(2**63), None).view(torch.uint8)[:size].view(shape)
+
+
+def threshold_for(rate: float) -> int:
+    """A random byte is below this with probability `rate`, to the nearest 256th."""
+    return round(256 * rate)
+
 
 def keep_mask(like: Tensor, shape: tuple[int, ...], rate: float) -> Tensor:
-    """0 with probability `rate`, to the nearest 256th, and elsewhere what keeps the mean at 1."""
-    size, threshold = torch.Size(shape).numel(), round(256 * rate)
-    words = torch.empty(size // 8 + 1, dtype=torch.int64, device=like.device)
-    draws = words.random_(-(2**63), None).view(torch.uint8)[:size].view(shape)
-    return draws.to(like.dtype).ge_(threshold).mul_(256 / (256 - threshold))
+    """0 with probability `rate`, and elsewhere what keeps the mean at 1."""
+    return _as_mask(random_bytes(like, shape).to(like.dtype), rate)
+
+
+def _as_mask(draws: Tensor, rate: float) -> Tensor:
+    threshold = threshold_for(rate)
+    return draws.ge_(threshold).mul_(256 / (256 - threshold))
 
 
 class Dropout(nn.Module):
@@ -19,5 +36,11 @@ class Dropout(nn.Module):
         super().__init__()
         self.rate = rate
 
-    def forward(self, x: Tensor) -> Tensor:
-        return x * keep_mask(x, x.shape, self.rate) if self.training and self.rate else x
+    def forward(self, x: Tensor, packing: Packing | None = None) -> Tensor:
+        """Packed tokens lose just what they would have lost in their padded batch."""
+        if not (self.training and self.rate):
+            return x
+        if packing is None:
+            return x * keep_mask(x, x.shape, self.rate)
+        draws = packing.pack(random_bytes(x, (*packing.real.shape, x.shape[1])))
+        return x * _as_mask(draws.to(x.dtype), self.rate)

@@ -8,17 +8,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from prodromal.models.forecast.histories import Histories
+from prodromal.models.forecast.histories import MOST_TOKENS, Histories
 from prodromal.models.forecast.tabular import Fit, encode, learn_coding
 from prodromal.models.networks.gap_transformer import GapTransformer
 from prodromal.models.networks.grud import GRUD
 from prodromal.models.networks.strats import STraTS, cut
 from prodromal.models.networks.tokens import Batcher, Tokens, floats, learn_token_scaling
 from prodromal.models.networks.training import Schedule, repeatable, restore, train, weights_of
-from prodromal.stats.inputs import Floats
+from prodromal.stats.compute import map_threads
+from prodromal.stats.inputs import Floats, Integers
 
-BATCH = 64
-MOST_TOKENS = 96
+# Histories in a step of training, and in a pass that only predicts.
+BATCH, FORWARD_BATCH = 64, 256
 # The summaries of each variable from which the gap transformer's summary token starts.
 OVERVIEW = ("latest", "slope", "last_change", "above_mean", "count", "years_known")
 
@@ -50,7 +51,7 @@ def fit_network(
     )
     checks = list(checked.batches(BATCH))
 
-    def loss(network: nn.Module, batch: tuple[Any, Tokens]) -> Tensor:
+    def loss(network: nn.Module, batch: tuple[Integers, Tokens]) -> Tensor:
         return nn.functional.mse_loss(network(batch[1]), target[batch[0]])
 
     def validate(network: nn.Module) -> float:
@@ -75,11 +76,15 @@ def fit_network(
     return fit
 
 
-def predict_network(fit: Fit, histories: Histories, start: Floats) -> Floats:
+def predict_network(fit: Fit, histories: Histories, start: Floats, threads: int | None) -> Floats:
     network, predicted = restore(lambda: _build(fit), fit["weights"]), np.zeros(len(histories))
-    with repeatable(), torch.no_grad():
-        for rows, tokens in _batcher(fit, histories, start).batches(BATCH):
-            predicted[rows] = network(tokens).cpu().numpy()
+
+    @torch.inference_mode()
+    def predict(batch: tuple[Integers, Tokens]) -> None:
+        predicted[batch[0]] = network(batch[1]).cpu().numpy()
+
+    with repeatable():
+        map_threads(predict, _batcher(fit, histories, start).batches(FORWARD_BATCH), threads)
     return start + float(fit["scale"]) * predicted
 
 
@@ -107,7 +112,7 @@ def _build(fit: Fit) -> nn.Module:
 
 
 def _pretrain(
-    fit: Fit, taught: Batcher, checks: list[tuple[Any, Tokens]], schedule: Schedule, seed: int
+    fit: Fit, taught: Batcher, checks: list[tuple[Integers, Tokens]], schedule: Schedule, seed: int
 ) -> nn.Module:
     """STraTS, taught to forecast every variable from histories cut short at random."""
     variables, window = len(fit["tokens"]["sd"]), fit["design"]["window"]

@@ -7,10 +7,8 @@ from torch import Tensor, nn
 
 from prodromal.models.networks.attention import attend
 from prodromal.models.networks.dropout import Dropout, keep_mask
+from prodromal.models.networks.packing import Packing
 from prodromal.models.networks.tokens import Tokens, per_variable
-
-# Far below any real score, yet finite: a token whose keys are all dropped still has a softmax.
-DROPPED = -1e4
 
 
 def _two_layers(inputs: int, inner: int, outputs: int, *, bias: bool = True) -> nn.Sequential:
@@ -29,15 +27,12 @@ class Block(nn.Module):
             nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
         )
 
-    def forward(self, x: Tensor, padding: Tensor) -> Tensor:
-        batch, length, _ = x.shape
-        q, k, v = self.project(x).chunk(3, dim=2)
-        mask = padding[:, None, :, None]
-        if self.training:
-            kept = keep_mask(x, (batch, self.heads, length, length), self.dropout.rate)
-            mask = torch.add(mask, kept.eq_(0), alpha=DROPPED, out=kept)
-        x = torch.lerp(x, self.dropout(self.merge(attend(q, k, v, self.heads, mask))), 0.5)
-        return torch.lerp(x, self.dropout(self.mix(x)), 0.5)
+    def forward(self, x: Tensor, packing: Packing) -> Tensor:
+        parts = self.project.weight.tensor_split([x.shape[1]])
+        q, kv = (nn.functional.linear(x, part) for part in parts)
+        attended = attend(q, kv, packing, self.heads, dropout=self.dropout.rate * self.training)
+        x = torch.lerp(x, self.dropout(self.merge(attended), packing), 0.5)
+        return torch.lerp(x, self.dropout(self.mix(x), packing), 0.5)
 
 
 class STraTS(nn.Module):
@@ -66,22 +61,24 @@ class STraTS(nn.Module):
 
     def next_values(self, tokens: Tokens) -> Tensor:
         """Each variable's next value: what pretraining teaches, and the head then reads."""
-        real = tokens.real
-        if self.training:
-            shown = keep_mask(tokens.value, (len(real), self.variables), self.dropout.rate)
-            left = real & (shown.gather(1, tokens.variable) > 0)
-            # A short history could lose every token.
-            real = left.where(left.any(dim=1, keepdim=True), real)
-        time = 1 - 2 * tokens.years / self.longest
-        x = self.embed_value(tokens.value[..., None]) + self.embed_time(time[..., None])
-        x, padding = self.dropout(x + self.embed_variable(tokens.variable)), real.to(x.dtype).log()
+        packing = Packing(self._shown(tokens) if self.training else tokens.real)
+        variable, years, value = map(packing.pack, tokens[:3])
+        time = 1 - 2 * years / self.longest
+        x = self.embed_value(value[:, None]) + self.embed_time(time[:, None])
+        x = self.dropout(x + self.embed_variable(variable), packing)
         for block in self.blocks:
-            x = block(x, padding)
-        series = ((self.pool(x)[..., 0] + padding).softmax(dim=1)[:, None] @ x)[:, 0]
-        values: Tensor = self.to_next_values(
-            torch.cat((series, self.embed_static(tokens.static)), 1)
-        )
+            x = block(x, packing)
+        shares = packing.unpack(self.pool(x)[:, 0], -torch.inf).softmax(dim=1)
+        series = (shares[:, None] @ packing.unpack(x))[:, 0]
+        both = torch.cat((series, self.embed_static(tokens.static)), dim=1)
+        values: Tensor = self.to_next_values(both)
         return values
+
+    def _shown(self, tokens: Tokens) -> Tensor:
+        """The tokens left when whole variables drop out, or all where none would be."""
+        kept = keep_mask(tokens.value, (len(tokens.real), self.variables), self.dropout.rate)
+        left = tokens.real & (kept.gather(1, tokens.variable) > 0)
+        return left.where(left.any(dim=1, keepdim=True), tokens.real)
 
 
 def cut(tokens: Tokens, variables: int, draws: Tensor, window: float) -> tuple[Tokens, Tensor]:

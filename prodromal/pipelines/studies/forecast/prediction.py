@@ -9,10 +9,8 @@ import polars as pl
 from prodromal.errors import InputError, near_matches
 from prodromal.models.forecast import fitting
 from prodromal.models.forecast.finishing import finished
-from prodromal.models.forecast.names import NETWORKS
 from prodromal.pipelines.studies.forecast.cohort import available, read_anchors, with_histories
 from prodromal.pipelines.studies.forecast.settings import TRAITS, ForecastStudy
-from prodromal.pipelines.studies.job import require_libraries
 from prodromal.pipelines.studies.prediction import Request
 from prodromal.stats.inputs import Floats
 
@@ -32,8 +30,6 @@ def predict(study: ForecastStudy, request: Request) -> tuple[pl.DataFrame, bool]
         raise InputError(f"This run has no model {model!r}.{hint}")
     members = finish["weights"] if model == "ensemble" else [model]
     fits = {name: _saved(request, name)["fits"] for name in members}
-    if {*members} & {*NETWORKS}:
-        require_libraries(study)
     with request.connect() as (connection, release):
         known = available(connection, release)
         if absent := [name for name in finish["variables"] if name not in known]:
@@ -45,7 +41,7 @@ def predict(study: ForecastStudy, request: Request) -> tuple[pl.DataFrame, bool]
             pl.col("person").is_last_distinct()
         )
         cohort = with_histories(connection, latest, finish["variables"])
-    raw = {name: fitting.predict(fits[name], cohort.histories) for name in members}
+    raw = {name: fitting.predict(fits[name], cohort.histories, threads=None) for name in members}
     forecast = finished(finish, model, raw, cohort.column("anchor_value"))
     remarks = _remarks(finish, cohort.histories.table("latest"))
     rows = latest.select("participant_id", "anchor_date", "anchor_value", model=pl.lit(model))
