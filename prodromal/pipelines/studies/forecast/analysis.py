@@ -1,6 +1,7 @@
 """Runs every analysis of a forecast study."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,12 +9,13 @@ import polars as pl
 from prodromal.errors import InputError
 from prodromal.pipelines.studies.forecast import checks, describe, evaluation
 from prodromal.pipelines.studies.forecast.cohort import (
+    Cohort,
     choose_variables,
     read_anchors,
     with_histories,
 )
 from prodromal.pipelines.studies.forecast.settings import ForecastStudy
-from prodromal.pipelines.studies.forecast.splits import fit_splits
+from prodromal.pipelines.studies.forecast.splits import Split, fit_splits
 from prodromal.pipelines.studies.job import Analysis, Job
 from prodromal.pipelines.studies.results import Results
 from prodromal.stats import NotEstimableError
@@ -40,21 +42,28 @@ def analyse(protocols: Mapping[str, ForecastStudy], job: Job) -> Analysis:
             _evaluate(results, held_out)
     except NotEstimableError as reason:
         raise InputError(f"The cohort is too small for this study. {reason}") from None
-    anchors = cohort.anchors.select("participant_id", "anchor_date", observed="change")
-    predictions = (
-        anchors[fitted.held_out["anchor"]]
-        .hstack(fitted.held_out)
-        .filter(pl.col("observed").is_not_null(), pl.col("model").is_in(study.models))
+    return Analysis(results, _predictions(held_out), _saved(cohort, fitted.final))
+
+
+def _predictions(held_out: evaluation.HeldOut) -> pl.DataFrame:
+    anchors = held_out.cohort.anchors.select("participant_id", "anchor_date", observed="change")
+    return (
+        anchors[held_out.frame["anchor"]]
+        .hstack(held_out.frame)
+        .filter(pl.col("observed").is_not_null(), pl.col("model").is_in(held_out.study.models))
         .select(
             "participant_id", "anchor_date", "seed", "model", "observed", "predicted", "low", "high"
         )
     )
+
+
+def _saved(cohort: Cohort, final: Split) -> dict[str, Any]:
+    """Each model's fits, the finish, and what is typical of each input, for `predict`'s remarks."""
     latest = pl.DataFrame(cohort.histories.table("latest"), nan_to_null=True)
     recorded = latest.select(pl.all().is_not_null().mean())
     typical = pl.concat((latest.mean(), latest.std(), recorded)).to_numpy()
-    saved = {"forecast": {"variables": variables, "typical": typical, **fitted.final["finish"]}}
-    saved |= {name: {"fits": fits} for name, fits in fitted.final["fits"].items()}
-    return Analysis(results, predictions, saved)
+    saved = {"forecast": {"variables": cohort.variables, "typical": typical, **final.finish}}
+    return saved | {name: {"fits": fits} for name, fits in final.fits.items()}
 
 
 def _evaluate(results: Results, held_out: evaluation.HeldOut) -> None:

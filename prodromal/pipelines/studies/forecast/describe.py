@@ -1,14 +1,15 @@
 """Who is in a forecast's cohort, and what the fitted models look like."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 from duckdb import DuckDBPyConnection
 
 from prodromal.models.forecast.names import MODELS, NETWORKS
+from prodromal.models.forecast.tabular import Fit
 from prodromal.pipelines.studies.forecast.cohort import Cohort
 from prodromal.pipelines.studies.forecast.settings import DAYS_IN_A_MONTH, TRAITS, ForecastStudy
+from prodromal.pipelines.studies.forecast.splits import Split
 from prodromal.pipelines.studies.results import SMALLEST_GROUP, Results
 from prodromal.stats.inputs import Floats, Integers
 
@@ -88,32 +89,31 @@ def _histogram(results: Results, change: Floats) -> None:
         results.add(f"{key}.anchors", count)
 
 
-def describe_models(results: Results, splits: list[dict[str, Any]], variables: list[str]) -> None:
+def describe_models(results: Results, splits: list[Split], variables: list[str]) -> None:
     """Averages over the splits of the ensemble's weights, the mixed model and the networks."""
-    for model in splits[0]["finish"]["weights"]:
-        weights = [split["finish"]["weights"][model] for split in splits]
+    for model in splits[0].finish["weights"]:
+        weights = [split.finish["weights"][model] for split in splits]
         results.add(results.label("weight", model, MODELS[model]), float(np.mean(weights)))
-    fits = {
-        name: [f for split in splits for f in split["fits"][name]] for name in splits[0]["fits"]
-    }
+    fits = {name: [f for split in splits for f in split.fits[name]] for name in splits[0].fits}
     for model in (name for name in fits if name in NETWORKS):
         key = results.label("network", model, MODELS[model])
         results.add(f"{key}.epochs", float(np.mean([fit["epochs"] for fit in fits[model]])))
     if "gap_transformer" in fits:
-        penalties = np.array([fit["penalties"] for fit in fits["gap_transformer"]])
-        for layer, head in np.ndindex(penalties.shape[1:]):
-            label = f"Layer {layer + 1}, head {head + 1}"
-            key = results.label("gap_penalty", f"{layer + 1}_{head + 1}", label)
-            learnt = penalties[:, layer, head]
-            results.add(f"{key}.median", *np.quantile(learnt, [0.5, 0.25, 0.75]))
-            results.add(
-                f"{key}.initial", fits["gap_transformer"][0]["first_penalties"][layer][head]
-            )
+        _describe_penalties(results, fits["gap_transformer"])
     if "lmm" in fits:
         _describe_mixed(results, fits["lmm"], [*TRAITS, *variables])
 
 
-def _describe_mixed(results: Results, fits: list[dict[str, Any]], names: list[str]) -> None:
+def _describe_penalties(results: Results, fits: list[Fit]) -> None:
+    penalties = np.array([fit["penalties"] for fit in fits])
+    for layer, head in np.ndindex(penalties.shape[1:]):
+        label = f"Layer {layer + 1}, head {head + 1}"
+        key = results.label("gap_penalty", f"{layer + 1}_{head + 1}", label)
+        results.add(f"{key}.median", *np.quantile(penalties[:, layer, head], [0.5, 0.25, 0.75]))
+        results.add(f"{key}.initial", fits[0]["first_penalties"][layer][head])
+
+
+def _describe_mixed(results: Results, fits: list[Fit], names: list[str]) -> None:
     results.add("lmm.group_variance", float(np.mean([fit["group_variance"] for fit in fits])))
     results.add("lmm.splits_at_zero", sum(fit["group_variance"] == 0 for fit in fits))
     chosen: Counter[str] = Counter()
