@@ -60,6 +60,21 @@ def test_the_report_says_that_it_is_simulated_and_names_nobody(run):
     }
 
 
+def test_the_report_describes_only_what_was_done(ingested, visits, quick, run, tmp_path):
+    assert "newest 96 values" in run.report.read_text()
+    # Nobody misses the second of two waves, so attendance is not modelled.
+    warehouse = ingested(visits.group_by("participant_id").head(2))
+    settings = quick | {"models": ["summary_ridge"]}
+    alone = prodromal.run(
+        "cdrsb-forecast", warehouse=warehouse, out=tmp_path / "run", settings=settings, jobs=1
+    )
+    page = alone.report.read_text()
+    assert "Ridge regression was fitted to the summaries" in page
+    assert "attendance.share" not in alone.results["key"]
+    for unfounded in ("second ridge", "logistic model", "screening visit", "All networks"):
+        assert unfounded not in page
+
+
 def test_it_reproduces_and_compares(run):
     assert prodromal.reproduce(run.folder, jobs=1).differences == []
     same = prodromal.compare(run.folder, run.folder)

@@ -10,11 +10,15 @@ from prodromal.pipelines.studies.forecast.settings import ForecastStudy
 from prodromal.pipelines.studies.release import Release
 from prodromal.pipelines.studies.results import Results
 
-_TRAITS = {
-    "age": "Age",
-    "female": "Female",
-    "education": "Education, years",
-    "apoe4": "APOE ε4 alleles",
+GAIN = "A gain is the share of the other model's mean squared error (MSE) that is removed."
+LIMITS = "Brackets hold 95% intervals that resample participants."
+
+# Each trait's label in a table, and its name in a sentence.
+TRAIT_WORDS = {
+    "age": ("Age", "age"),
+    "female": ("Female", "sex"),
+    "education": ("Education, years", "education"),
+    "apoe4": ("APOE ε4 alleles", "APOE genotype"),
 }
 _NOUNS = {
     "no_change": "predicting no change",
@@ -52,22 +56,28 @@ class Evidence:
 
     @property
     def target(self) -> str:
-        return self.label(self.study.target).partition(",")[0]
+        return self.without_unit(self.study.target)
 
     @property
     def horizon(self) -> str:
         return f"{self.study.horizon_months:g}-month"
 
-    def label(self, variable: str) -> str:
-        known = _TRAITS | {"diagnosis": "Diagnosis, 1 (CN) to 3 (dementia)"} | self.release.labels
-        return (known | self.study.labels).get(variable, variable)
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The traits and variables that some anchor has."""
+        return [n for n in self.names("characteristic") if n not in self.names("never_measured")]
 
-    def value(self, key: str) -> float:
-        return self.results[key].estimate
+    def label(self, variable: str) -> str:
+        known = {name: label for name, (label, _) in TRAIT_WORDS.items()}
+        known["diagnosis"] = "Diagnosis, 1 (CN) to 3 (dementia)"
+        return (known | self.release.labels | self.study.labels).get(variable, variable)
+
+    def without_unit(self, variable: str) -> str:
+        return self.label(variable).partition(",")[0]
 
     def digits(self, power: int = 1) -> int:
         """Enough decimals for a change, or its square, in whatever unit the target has."""
-        return digits_for(self.value("cohort.change.sd") ** power)
+        return digits_for(self.results.value("cohort.change.sd") ** power)
 
     def shown(self, key: str, power: int = 1) -> str:
         return interval(self.results.get(key), self.digits(power))

@@ -1,32 +1,38 @@
 """The methods of a forecast's report, and its reporting checklist."""
 
-from prodromal.models.forecast.names import ABLATIONS, MODELS, NETWORKS
+from prodromal.models.forecast.histories import MOST_TOKENS
+from prodromal.models.forecast.names import ABLATIONS, NETWORKS
 from prodromal.pipelines.report.numbers import count, listed
 from prodromal.pipelines.report.page import Page
 from prodromal.pipelines.report.tripod import checklist
 from prodromal.pipelines.studies import provenance
-from prodromal.pipelines.studies.forecast.report.evidence import Evidence, noun
-from prodromal.pipelines.studies.forecast.settings import TRAITS
+from prodromal.pipelines.studies.forecast.checks import LEAST_CHANCE
+from prodromal.pipelines.studies.forecast.report.evidence import TRAIT_WORDS, Evidence, noun
 
-_TRAITS = {"age": "age", "female": "sex", "education": "education", "apoe4": "APOE genotype"}
 _OUTCOMES = {
     "nearest": "the assessment nearest {horizon} later, from day {first} to day {last}",
     "window_mean": "the mean of the assessments from day {first} to day {last}",
     "interpolated": "the value {horizon} later, interpolated between the assessments either side",
 }
+_MISSING = (
+    "In tables of values, a missing one took the training median and an indicator. Histories "
+    "were not imputed."
+)
+_SCALE = "No forecast went past an end of the target's scale that the training data showed."
 
 
 def methods(page: Page, evidence: Evidence) -> None:
     study = evidence.study
     provenance.data_sources(page, study, evidence.release, evidence.results)
     page.section("Methods", "Anchors and outcome").say(_anchors(evidence), _outcome(evidence))
-    page.section("Methods", "Predictors").say(_predictors(evidence), _missing())
+    page.section("Methods", "Predictors").say(_predictors(evidence), _MISSING)
     models = page.section("Methods", "Models")
-    for paragraph in (_tabular(evidence), _networks(evidence), _ensemble(evidence)):
-        models.say(paragraph)
+    models.say(_tabular(evidence))
+    models.say(_networks(evidence))
+    models.say(_ensemble(evidence), _SCALE)
     evaluation = page.section("Methods", "Evaluation")
     evaluation.say(_splits(evidence), _measures(evidence))
-    evaluation.say(_intervals(evidence), _attendance())
+    evaluation.say(_intervals(evidence), _attendance(evidence))
     page.section("Methods", "Limitations").say(
         "This is internal validation. The intervals of errors and gains hold the fitted models "
         "fixed, so they leave out how another training sample would have changed them.",
@@ -35,6 +41,7 @@ def methods(page: Page, evidence: Evidence) -> None:
 
 
 def tripod(page: Page, evidence: Evidence) -> None:
+    people = count(evidence.results.value("cohort.participants"))
     answers = {
         "1": page.title,
         "5a": f"{evidence.release.origin}; {page.cite('sources')}.",
@@ -42,7 +49,7 @@ def tripod(page: Page, evidence: Evidence) -> None:
         "7": "Every table was checked against its contract when it was ingested.",
         "8a": _outcome(evidence),
         "9b": _predictors(evidence),
-        "11": _missing(),
+        "11": _MISSING,
         "12a": _splits(evidence),
         "12b": "Values were standardised on training participants.",
         "12c": "See Methods, Models.",
@@ -51,7 +58,7 @@ def tripod(page: Page, evidence: Evidence) -> None:
         "18f": "manifest.json has the settings and versions; prodromal reproduce repeats the run.",
         "20a": f"{page.cite('flow')}.",
         "20b": f"{page.cite('characteristics')}.",
-        "21": f"{count(evidence.value('cohort.participants'))} participants; results.csv gives n.",
+        "21": f"{people} participants; results.csv gives n.",
         "22": "models/ holds each model fitted to everyone; prodromal predict applies it.",
         "23a": f"{page.cite('errors')}; {page.cite('calibration')}.",
     }
@@ -80,21 +87,11 @@ def _outcome(evidence: Evidence) -> str:
 
 
 def _predictors(evidence: Evidence) -> str:
-    used = [
-        n for n in evidence.names("characteristic") if n not in evidence.names("never_measured")
-    ]
-    variables = [evidence.label(name).partition(",")[0] for name in used if name not in TRAITS]
-    traits = [_TRAITS[name] for name in used if name in TRAITS]
+    variables = [evidence.without_unit(n) for n in evidence.inputs if n not in TRAIT_WORDS]
+    traits = [TRAIT_WORDS[name][1] for name in evidence.inputs if name in TRAIT_WORDS]
     return (
         f"A history held every value of {listed(variables)} dated on or before the anchor, and "
         "nothing later." + f" The models also had {listed(traits)}." * bool(traits)
-    )
-
-
-def _missing() -> str:
-    return (
-        "In tables of values, a missing one took the training median and an indicator. Histories "
-        "were not imputed."
     )
 
 
@@ -109,13 +106,15 @@ def _tabular(evidence: Evidence) -> str:
         "boosting": "Gradient boosting read summaries of each variable: its latest value, "
         "extremes, mean, slope, last change, count and time since it was measured.",
         "forest": "Extremely randomised trees read the summaries of each history.",
-        "summary_ridge": "A second ridge regression read the summaries too.",
+        "summary_ridge": "Ridge regression was fitted to the summaries of each history.",
     }
     return " ".join(text for name, text in sentences.items() if name in fitted)
 
 
 def _networks(evidence: Evidence) -> str:
-    study, fitted = evidence.study, [name for name in evidence.models if name in NETWORKS]
+    study = evidence.study
+    if not {*evidence.models} & {*NETWORKS}:
+        return ""
     sentences = {
         "gap_transformer": "The gap-aware transformer read (time, variable, value) tokens and an "
         "overview of each variable, with a learnt, non-negative penalty on time gaps in its "
@@ -128,21 +127,20 @@ def _networks(evidence: Evidence) -> str:
         **{name: f"One ablation was {noun(name)}." for name in ABLATIONS},
     }
     budget = study.networks
-    return " ".join(text for name, text in sentences.items() if name in fitted) + bool(fitted) * (
-        f" All networks tried the same settings ({budget.trials} in all) for up "
-        f"to {budget.epochs} epochs, and stopped early on validation participants."
+    return (
+        " ".join(text for name, text in sentences.items() if name in evidence.models)
+        + f" All networks read each anchor's newest {MOST_TOKENS} values and every variable's "
+        f"latest, tried the same settings ({budget.trials} in all) for up to {budget.epochs} "
+        "epochs, and stopped early on validation participants."
     )
 
 
 def _ensemble(evidence: Evidence) -> str:
-    members = [MODELS[name] for name in evidence.names("weight")]
+    if not (members := evidence.names("weight")):
+        return ""
     return (
-        bool(members)
-        * (
-            f"The ensemble blended {len(members)} models with non-negative weights that sum to 1, "
-            "learnt from the training participants' out-of-fold predictions. "
-        )
-        + "No forecast went past an end of the target's scale that the training data showed."
+        f"The ensemble blended {len(members)} models with non-negative weights that sum to 1, "
+        "learnt from the training participants' out-of-fold predictions."
     )
 
 
@@ -172,8 +170,10 @@ def _intervals(evidence: Evidence) -> str:
     )
 
 
-def _attendance() -> str:
+def _attendance(evidence: Evidence) -> str:
+    if "attendance.share" not in evidence.results:
+        return ""
     return (
         "The chance of attending came from a penalised logistic model of each history, fitted "
-        "without that participant, and no weight exceeded 20."
+        f"without that participant, and no weight exceeded {1 / LEAST_CHANCE:g}."
     )

@@ -49,11 +49,11 @@ def distribution(evidence: Evidence) -> Canvas:
     figure, bins = figures.canvas(2.5), evidence.results.members("histogram.bin")
     axes = figures.panel(figure, 0.7, 0.15, 6.0, 1.8)
     starts, anchors = (
-        [evidence.value(f"{key}.{part}") for key, _ in bins] for part in ("from", "anchors")
+        [evidence.results.value(f"{key}.{part}") for key, _ in bins] for part in ("from", "anchors")
     )
-    width = evidence.value("histogram.width")
+    width = evidence.results.value("histogram.width")
     axes.bar(starts, anchors, width, align="edge", color=BLUE, edgecolor="white", linewidth=0.5)
-    axes.axvline(evidence.value("cohort.change.mean"), color=ORANGE, linestyle="--")
+    axes.axvline(evidence.results.value("cohort.change.mean"), color=ORANGE, linestyle="--")
     axes.set(
         xlabel=f"{evidence.horizon} change in {figures.shortened(evidence.target, 60)}",
         ylabel="Anchors",
@@ -102,7 +102,7 @@ def calibration(evidence: Evidence, models: list[str]) -> Canvas:
     for position, model in enumerate(models):
         axes = figures.panel(figure, 0.75 + 3.4 * position, 0.3, 2.6, 2.35)
         keys = [key for key, _ in results.members(f"calibration.{model}")]
-        predicted = [evidence.value(f"{key}.predicted") for key in keys]
+        predicted = [results.value(f"{key}.predicted") for key in keys]
         observed = [results[f"{key}.observed"] for key in keys]
         axes.vlines(predicted, *zip(*(r.limits for r in observed), strict=True), color=BLUE, lw=0.9)
         axes.plot(predicted, [r.estimate for r in observed], "o", color=BLUE, markersize=4)
