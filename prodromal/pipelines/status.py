@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from prodromal.pipelines.differences import cohorts_in
+from prodromal.pipelines.studies.domains.settings import DomainsStudy
 from prodromal.pipelines.studies.study_file import SHIPPED, load
 from prodromal.pipelines.warehouse import Warehouse
 from prodromal.schemas.contracts import Contract, Source, load_source
@@ -98,7 +99,10 @@ def status(warehouse: Warehouse, release: str | None = None) -> Status:
     studies = []
     for shipped in SHIPPED:
         study, *_ = load(shipped, {}).values()
-        basics = _ROLES.values() if study.kind == "domains" else ["diagnosis"]
+        basics = ["diagnosis"]
+        if isinstance(study, DomainsStudy):
+            unnamed = ["--set outcomes=NAME,NAME"] * bool(source.survey)
+            basics = [*_ROLES.values(), *(study.outcomes_for(manifest.source) or unnamed)]
         needs = [name for name in (*basics, *study.needs) if name not in present]
         lacks = [name for name in study.uses if name not in present]
         fetch = [_where(c) for c in absent if {*_supplies(c, source)} & {*needs, *lacks}]

@@ -247,6 +247,10 @@ def test_nhanes_needs_only_its_transport_files_and_cycles_are_different_people(s
         later / "value_codes.csv", "file | variable | code | meaning\nMCQ_H | MCQ999 | 7 | Refused"
     )
     assert study.ingest(later).participants_withdrawn == 0
+    (shipped,) = (
+        s for s in status(Warehouse(study.warehouse)).studies if s.study == "survey-domains"
+    )
+    assert (shipped.can_run, shipped.needs) == (False, ["cfdast", "cfdds"])
 
     assert study.rows("from respondents") == [("1", "1", "G"), ("2", "2", "H"), ("3", "3", "H")]
     assert study.rows("select variable, role, value, missing from answers natural join questions where variable != 'riagendr' order by all") == [

@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from prodromal.models.inputs.matrix import read_matrix
 from prodromal.models.survival.cox_solver import (
-    ConvergenceError,
     join_strata,
     linear_predictor,
     solve_path,
@@ -17,6 +16,7 @@ from prodromal.models.survival.cox_solver import (
 from prodromal.models.survival.identifiability import refuse_redundant, refuse_separation
 from prodromal.stats import NotEstimableError, harrell_c
 from prodromal.stats.compute import kernel
+from prodromal.stats.errors import ConvergenceError
 from prodromal.stats.inputs import Flags, Floats, Integers, numbers, outcome, real_number
 from prodromal.stats.timeline import sort_follow_up
 

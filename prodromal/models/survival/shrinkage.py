@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from prodromal.models.survival.cox_solver import (
-    ConvergenceError,
     RiskSets,
     join_strata,
     linear_predictor,
@@ -17,6 +16,7 @@ from prodromal.models.survival.cox_solver import (
 )
 from prodromal.models.survival.folds import Tuning
 from prodromal.models.survival.tuning import INNER_TOLERANCE, TOLERANCE, Prepared, TunedFit
+from prodromal.stats.errors import ConvergenceError
 from prodromal.stats.inputs import Floats
 
 
