@@ -18,7 +18,7 @@ from prodromal.models.networks.training import Schedule, repeatable, restore, tr
 from prodromal.stats.compute import map_threads
 from prodromal.stats.inputs import Floats, Integers
 
-# Histories in a step of training, and in a pass that only predicts.
+# Histories in a batch while training, and when predicting.
 BATCH, FORWARD_BATCH = 64, 256
 # The summaries of each variable from which the gap transformer's summary token starts.
 OVERVIEW = ("latest", "slope", "last_change", "above_mean", "count", "years_known")
@@ -54,6 +54,7 @@ def fit_network(
     def loss(network: nn.Module, batch: tuple[Integers, Tokens]) -> Tensor:
         return nn.functional.mse_loss(network(batch[1]), target[batch[0]])
 
+    @torch.inference_mode()
     def validate(network: nn.Module) -> float:
         squares = sum(((network(tokens) - check[rows]) ** 2).sum() for rows, tokens in checks)
         return float(squares) / len(check)
@@ -137,6 +138,7 @@ def _pretrain(
     once = np.random.default_rng(seed)
     fixed = [cut_at_random(tokens, once) for _, tokens in checks]
 
+    @torch.inference_mode()
     def validate(network: nn.Module) -> float:
         return sum(float(squares(network, batch).sum()) for batch in fixed)
 
