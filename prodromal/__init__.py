@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from prodromal.pipelines.studies.runner import run
     from prodromal.pipelines.warehouse import connect
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "compare", "connect", "ingest", "predict", "reproduce", "run", "simulate"]
 
 # Imported on first use, so that a SQL query never pays for Numba or Polars.

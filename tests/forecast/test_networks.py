@@ -10,7 +10,7 @@ from prodromal.models.networks.grud import GRUD, as_steps
 from prodromal.models.networks.packing import Packing
 from prodromal.models.networks.strats import STraTS, cut
 from prodromal.models.networks.tokens import Batcher, Tokens, learn_token_scaling
-from prodromal.models.networks.training import Schedule, device, repeatable, train
+from prodromal.models.networks.training import Schedule, repeatable, train
 
 NETWORKS = {
     "gap_transformer": lambda: GapTransformer(3, 2, 16, 0.2),
@@ -75,15 +75,21 @@ def test_without_its_penalty_a_block_is_pytorchs_encoder_layer():
         joined = torch.cat([getattr(layer, part) for layer in (ours.query, ours.key_value)])
         getattr(theirs.self_attn, f"in_proj_{part}").data = joined
     theirs.self_attn.out_proj, theirs.linear1, theirs.linear2 = ours.merge, ours.widen, ours.narrow
-    years, slopes = torch.rand(2, 5), torch.tensor([0.1, 0.5, 1, 2])
-    packed = x.flatten(0, 1), years.flatten(), Packing(torch.ones(2, 5, dtype=torch.bool))
-    torch.testing.assert_close(ours(*packed, False), theirs(x).flatten(0, 1))
+    torch.testing.assert_close(ours(x, None, torch.zeros(2, 5), 5), theirs(x))
     # The penalty is an additive mask, with a slope for each head.
+    years, slopes = torch.rand(2, 5), torch.tensor([0.1, 0.5, 1, 2])
     gaps = (years[:, None, :, None] - years[:, None, None]).abs()
     ours.a = nn.Parameter(slopes.expm1().log() / PACE)
     mask = (-slopes[:, None, None] * gaps).flatten(0, 1)
-    torch.testing.assert_close(ours(*packed, False), theirs(x, mask).flatten(0, 1))
-    torch.testing.assert_close(ours(*packed, True), theirs(x, mask)[:, 0])
+    torch.testing.assert_close(ours(x, gaps, torch.zeros(2, 5), 5), theirs(x, mask))
+    torch.testing.assert_close(ours(x, gaps, torch.zeros(2, 5), 1), theirs(x, mask)[:, :1])
+
+
+def test_histories_attend_alike_together_or_a_few_at_a_time(monkeypatch):
+    block, x, gaps = GapBlock(8, 2, 16, 0, True), torch.randn(5, 3, 8), torch.rand(5, 1, 3, 3)
+    together = block(x, gaps, torch.zeros(5, 3), 3)
+    monkeypatch.setattr("prodromal.models.networks.gap_transformer.CACHED_SCORES", 2 * 18)
+    torch.testing.assert_close(block(x, gaps, torch.zeros(5, 3), 3), together)
 
 
 def test_grud_follows_its_papers_equations():
@@ -161,29 +167,6 @@ def test_a_forecast_is_the_same_on_any_number_of_threads(sample, monkeypatch):
     one, several = (fitting.predict(fits, sample.histories, threads) for threads in (1, 3))
     assert one.std() > 0
     assert (one == several).all()
-
-
-def test_a_step_is_that_of_pytorchs_adamw():
-    def build():
-        return nn.ModuleList([nn.Linear(3, 1), nn.Linear(1, 1)]).to(device())
-
-    def loss(network, target):
-        """The second layer has no gradient, and so must not decay either."""
-        return (network[0](torch.ones(3, device=device())) - target).square().sum()
-
-    schedule, targets = Schedule(1, learning_rate=0.1, weight_decay=0.5), [5.0, 1, 4, 3]
-    ours = train(build, lambda _: targets, loss, lambda n: loss(n, 5).item(), schedule, 0).network
-    with repeatable(0):
-        theirs = build()
-    biases = {"params": [layer.bias for layer in theirs], "weight_decay": 0}
-    groups = [{"params": [layer.weight for layer in theirs]}, biases]
-    optimiser = torch.optim.AdamW(groups, lr=0.1, weight_decay=0.5)
-    for target in targets:
-        optimiser.zero_grad()
-        loss(theirs, target).backward()
-        nn.utils.clip_grad_norm_(theirs.parameters(), 1)
-        optimiser.step()
-    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
 def test_training_keeps_the_best_epoch_repeats_itself_and_leaves_the_callers_state():

@@ -24,17 +24,17 @@ STUDY = {
     "schoenfeld.models": [],
 }
 # Follow-up starts on day 180. Person 5 is impaired on day 100, and so only in the paper's cohort.
-EDGES = """participant_id,day,diagnosis,age,female,education,apoe4
-1,0,CN,,,,
-1,179,CN,70,1,12,1
-2,0,CN,,,,
-2,180,CN,70,1,12,1
-3,0,CN,,,,
-3,181,CN,70,1,12,1
-4,0,CN,70,1,,
-5,0,CN,70,1,12,
-5,100,MCI,,,,1
-""" + "".join(f"{person},900,MCI,,,,\n" for person in range(1, 6))
+EDGES = """participant_id,day,diagnosis,age,female,education,apoe4,site
+1,0,CN,,,,,
+1,179,CN,70,1,12,1,Pau
+2,0,CN,,,,,
+2,180,CN,70,1,12,1,Pau
+3,0,CN,,,,,
+3,181,CN,70,1,12,1,Pau
+4,0,CN,70,1,,,Pau
+5,0,CN,70,1,12,,
+5,100,MCI,,,,1,
+""" + "".join(f"{person},900,MCI,,,,,\n" for person in range(1, 6))
 
 
 def ingest(folder, visits):
@@ -77,7 +77,7 @@ def run(planted, late, tmp_path_factory):
 
 def test_a_trait_counts_up_to_the_landmark_and_not_a_day_later(edges):
     assert edges("apoe4", {}) == edges("apoe4_carrier", {}) == edges("education", {}) == [1, 2]
-    assert edges("age", {}) == edges("female", {}) == [1, 2, 4]
+    assert edges("age", {}) == edges("female", {}) == edges("site", {}) == [1, 2, 4]
     assert edges("apoe4", {"window_days": 179}) == [1]
     assert edges("participant_id", {}, where="apoe4 = 1") == [1, 2]
 

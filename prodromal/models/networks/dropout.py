@@ -8,24 +8,19 @@ from torch import Tensor, nn
 from prodromal.models.networks.packing import Packing
 
 
-def random_bytes(like: Tensor, shape: tuple[int, ...]) -> Tensor:
+def _random_bytes(like: Tensor, shape: tuple[int, ...]) -> Tensor:
     size = math.prod(shape)
     words = torch.empty(size // 8 + 1, dtype=torch.int64, device=like.device)
     return words.random_(-(2**63), None).view(torch.uint8)[:size].view(shape)
 
 
-def threshold_for(rate: float) -> int:
-    """A random byte is below this with probability `rate`, to the nearest 256th."""
-    return round(256 * rate)
-
-
 def keep_mask(like: Tensor, shape: tuple[int, ...], rate: float) -> Tensor:
-    """0 with probability `rate`, and elsewhere what keeps the mean at 1."""
-    return _as_mask(random_bytes(like, shape).to(like.dtype), rate)
+    """0 with probability `rate`, to the nearest 256th, and elsewhere what keeps the mean at 1."""
+    return _as_mask(_random_bytes(like, shape).to(like.dtype), rate)
 
 
 def _as_mask(draws: Tensor, rate: float) -> Tensor:
-    threshold = threshold_for(rate)
+    threshold = round(256 * rate)
     return draws.ge_(threshold).mul_(256 / (256 - threshold))
 
 
@@ -42,5 +37,5 @@ class Dropout(nn.Module):
             return x
         if packing is None:
             return x * keep_mask(x, x.shape, self.rate)
-        draws = packing.pack(random_bytes(x, (*packing.real.shape, x.shape[1])))
+        draws = packing.pack(_random_bytes(x, (*packing.real.shape, x.shape[1])))
         return x * _as_mask(draws.to(x.dtype), self.rate)

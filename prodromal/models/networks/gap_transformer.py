@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from prodromal.models.networks.attention import Fading, attend
+from prodromal.models.networks.attention import attend
 from prodromal.models.networks.dropout import Dropout
-from prodromal.models.networks.packing import Packing
 from prodromal.models.networks.tokens import Tokens, per_variable
 
 LAYERS, HEADS = 2, 4
@@ -13,6 +12,8 @@ LAYERS, HEADS = 2, 4
 FEATURES = 8
 # Adam moves a weight by about its learning rate a step, too little for a penalty to be learnt.
 PACE = 10
+# Long histories attend a few at a time, so that their scores stay in a CPU's cache.
+CACHED_SCORES = 2**18
 
 
 class GapBlock(nn.Module):
@@ -33,18 +34,23 @@ class GapBlock(nn.Module):
         # The heads start with different reaches: from about twenty years down to one.
         self.a = nn.Parameter(torch.linspace(-3, 0.5, heads) / PACE) if penalised else None
 
-    def forward(self, x: Tensor, years: Tensor, packing: Packing, only_firsts: bool) -> Tensor:
-        """The new state of every token, or only of each history's first."""
+    def forward(self, x: Tensor, gaps: Tensor, padding: Tensor, queries: int) -> Tensor:
+        """The new state of the first `queries` tokens, which attend to all."""
         normed = self.before_attention(x)
-        kv, rows = self.key_value(normed), None if only_firsts else packing
-        if only_firsts:
-            x, normed = packing.firsts(x), packing.firsts(normed)
-        q = self.query(normed) * (x.shape[1] // self.heads) ** -0.5
-        fading = None if self.a is None else Fading(years, self.penalties())
-        x = x + self.dropout(self.merge(attend(q, kv, packing, self.heads, fading)), rows)
-        mixed = self.narrow(self.widen(self.before_mixing(x)).relu_())
-        state: Tensor = x + self.dropout(mixed, rows)
-        return state
+        q = self.query(normed[:, :queries]) * (x.shape[2] // self.heads) ** -0.5
+        k, v = self.key_value(normed).chunk(2, dim=2)
+        together = -(-CACHED_SCORES // (self.heads * queries * x.shape[1])) if x.is_cpu else len(x)
+        parts = (part.split(together) for part in (q, k, v, gaps[..., :queries], padding))
+        attended = torch.cat([self._attend(*part) for part in zip(*parts, strict=True)])
+        x = x[:, :queries] + self.dropout(self.merge(attended))
+        mixed: Tensor = x + self.dropout(self.narrow(self.widen(self.before_mixing(x)).relu()))
+        return mixed
+
+    def _attend(self, q: Tensor, k: Tensor, v: Tensor, gaps: Tensor, padding: Tensor) -> Tensor:
+        bias = padding[:, None, :, None]
+        if self.a is not None:
+            bias = bias.addcmul(-self.penalties().view(1, -1, 1, 1), gaps)
+        return attend(q, k, v, self.heads, bias)
 
     def penalties(self) -> Tensor:
         """What a year's gap takes off a score, in each head."""
@@ -81,17 +87,16 @@ class GapTransformer(nn.Module):
         self.first_penalties = self.penalties()
 
     def forward(self, tokens: Tokens) -> Tensor:
-        # The first slot is the summary token's, and as padding it has no numbers of its own.
-        packing = Packing(nn.functional.pad(tokens.real, (1, 0), value=True))
-        tokens = Tokens._make((*(nn.functional.pad(x, (1, 0)) for x in tokens[:4]), tokens.static))
-        features, means = self._describe(tokens, packing)
-        overview = torch.cat((tokens.static, means), dim=1)
-        x = self.embed(features).index_add_(0, packing.starts[:-1], self.summarise(overview))
-        x, years = self.dropout(x, packing), packing.pack(tokens.years)
+        features, share = self._describe(tokens)
+        overview = torch.cat((tokens.static, (share[:, None] @ features)[:, 0]), dim=1)
+        x = self.dropout(torch.cat((self.summarise(overview)[:, None], self.embed(features)), 1))
+        years = nn.functional.pad(tokens.years, (1, 0))
+        gaps = (years[:, None, :, None] - years[:, None, None, :]).abs_()
+        padding = nn.functional.pad(tokens.real.to(x.dtype).log(), (1, 0))
         for block in self.blocks:
             # Only the summary token is read, so the last layer need compute no other.
-            x = block(x, years, packing, only_firsts=block is self.blocks[-1])
-        forecast: Tensor = self.head(torch.cat((x, overview), dim=1))[:, 0]
+            x = block(x, gaps, padding, 1 if block is self.blocks[-1] else x.shape[1])
+        forecast: Tensor = self.head(torch.cat((x[:, 0], overview), dim=1))[:, 0]
         return forecast
 
     def penalties(self) -> list[list[float]]:
@@ -99,8 +104,8 @@ class GapTransformer(nn.Module):
         blocks = (block for block in self.blocks if isinstance(block, GapBlock))
         return [block.penalties().tolist() for block in blocks if block.a is not None]
 
-    def _describe(self, tokens: Tokens, packing: Packing) -> tuple[Tensor, Tensor]:
-        """Each token's numbers, in its variable's columns, and each history's means of them."""
+    def _describe(self, tokens: Tokens) -> tuple[Tensor, Tensor]:
+        """Each token's numbers, in its variable's columns, and its share of that variable."""
 
         def of_own_variable(values: Tensor, how: str, empty: float) -> Tensor:
             table = per_variable(tokens, self.variables, values, how, empty)
@@ -114,13 +119,7 @@ class GapTransformer(nn.Module):
         before = of_own_variable(earlier.where(earlier > 0, torch.inf), "amin", torch.inf)
         step = 2 * rise * (earlier == before)
         own = (ones, value, recency, value * recency, is_latest, 2 * rise, 4 * rise / (1 + earlier))
-        numbers = torch.stack((*own, step), dim=-1) * tokens.real[..., None]
+        numbers = torch.stack((*own, step), dim=-1)
         columns = tokens.variable[..., None] * FEATURES + torch.arange(FEATURES, device=ones.device)
-        features, means = (
-            numbers.new_zeros(rows, self.variables * FEATURES)
-            for rows in (int(packing.starts[-1]), len(years))
-        )
-        return (
-            features.scatter_(1, packing.pack(columns), packing.pack(numbers)),
-            means.scatter_add_(1, columns.flatten(1), (numbers / count[..., None]).flatten(1)),
-        )
+        features = numbers.new_zeros(*value.shape, self.variables * FEATURES)
+        return features.scatter_(2, columns, numbers), tokens.real / count

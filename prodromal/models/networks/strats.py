@@ -10,6 +10,9 @@ from prodromal.models.networks.dropout import Dropout, keep_mask
 from prodromal.models.networks.packing import Packing
 from prodromal.models.networks.tokens import Tokens, per_variable
 
+# Far below any real score, yet finite: a token whose keys are all dropped still has a softmax.
+DROPPED = -1e4
+
 
 def _two_layers(inputs: int, inner: int, outputs: int, *, bias: bool = True) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, inner), nn.Tanh(), nn.Linear(inner, outputs, bias=bias))
@@ -28,9 +31,13 @@ class Block(nn.Module):
         )
 
     def forward(self, x: Tensor, packing: Packing) -> Tensor:
-        parts = self.project.weight.tensor_split([x.shape[1]])
-        q, kv = (nn.functional.linear(x, part) for part in parts)
-        attended = attend(q, kv, packing, self.heads, dropout=self.dropout.rate * self.training)
+        batch, length = packing.real.shape
+        q, k, v = packing.unpack(self.project(x)).chunk(3, dim=2)
+        mask = packing.real.to(x.dtype).log()[:, None, :, None]
+        if self.training:
+            kept = keep_mask(x, (batch, self.heads, length, length), self.dropout.rate)
+            mask = torch.add(mask, kept.eq_(0), alpha=DROPPED, out=kept)
+        attended = packing.pack(attend(q, k, v, self.heads, mask))
         x = torch.lerp(x, self.dropout(self.merge(attended), packing), 0.5)
         return torch.lerp(x, self.dropout(self.mix(x), packing), 0.5)
 

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.optim.adamw import adamw
 
 from prodromal.stats.errors import NotEstimableError
 from prodromal.stats.tasks import progress
@@ -112,48 +111,34 @@ def train(
             elif epoch - best_epoch >= schedule.patience and epoch >= schedule.least_epochs:
                 break
         kept.load_state_dict(best)
+        kept.zero_grad()
     return Trained(kept, losses)
 
 
 def _stepper(network: nn.Module, kept: nn.Module, schedule: Schedule) -> Callable[[Tensor], None]:
     """A function that takes one step down a loss, and moves `kept` towards the new weights."""
     weights, averages = list(network.parameters()), list(kept.parameters())
-    decaying = _adamw([w for w in weights if w.ndim > 1], schedule.weight_decay)
-    # Biases, scales and time-gap penalties have no reason to be near zero.
-    free, steps = _adamw([w for w in weights if w.ndim <= 1], 0.0), 0
+    groups = [
+        {"params": [w for w in weights if w.ndim > 1], "weight_decay": schedule.weight_decay},
+        # Biases, scales and time-gap penalties have no reason to be near zero.
+        {"params": [w for w in weights if w.ndim <= 1], "weight_decay": 0.0},
+    ]
+    optimiser, steps = torch.optim.AdamW(groups, fused=True), 0
 
     def step(loss: Tensor) -> None:
         nonlocal steps
         steps += 1
+        for group in optimiser.param_groups:
+            group["lr"] = schedule.learning_rate * min(1, steps / (schedule.warm_up + 1))
+        optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM, foreach=True)
-        for descend in (decaying, free):
-            descend(schedule.learning_rate * min(1, steps / (schedule.warm_up + 1)))
+        optimiser.step()
         if schedule.averaging:
             with torch.no_grad():
                 torch._foreach_lerp_(averages, weights, 1 / min(steps, schedule.averaging))  # type: ignore[arg-type]
 
     return step
-
-
-def _adamw(weights: list[nn.Parameter], decay: float) -> Callable[[float], None]:
-    """A function that uses up the weights' gradients in one step of AdamW, at a learning rate.
-
-    The class `torch.optim.AdamW` would have every worker import PyTorch's compiler, for a second.
-    """
-    states = [(w, torch.zeros_like(w), torch.zeros_like(w), w.new_zeros(())) for w in weights]
-    usual: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": decay}
-    usual |= {"fused": True, "amsgrad": False, "maximize": False}
-
-    @torch.no_grad()
-    def descend(rate: float) -> None:
-        rows = [(w, w.grad, *state) for w, *state in states if w.grad is not None]
-        moving, gradients, means, squares, counts = ([row[k] for row in rows] for k in range(5))
-        adamw(moving, gradients, means, squares, [], counts, lr=rate, **usual)
-        for weight in moving:
-            weight.grad = None
-
-    return descend
 
 
 def weights_of(network: nn.Module) -> dict[str, NDArray[Any]]:
