@@ -75,7 +75,7 @@ def test_without_its_penalty_a_block_is_pytorchs_encoder_layer():
         joined = torch.cat([getattr(layer, part) for layer in (ours.query, ours.key_value)])
         getattr(theirs.self_attn, f"in_proj_{part}").data = joined
     theirs.self_attn.out_proj, theirs.linear1, theirs.linear2 = ours.merge, ours.widen, ours.narrow
-    torch.testing.assert_close(ours(x, None, torch.zeros(2, 5), 5), theirs(x))
+    torch.testing.assert_close(ours(x, torch.rand(2, 1, 5, 5), torch.zeros(2, 5), 5), theirs(x))
     # The penalty is an additive mask, with a slope for each head.
     years, slopes = torch.rand(2, 5), torch.tensor([0.1, 0.5, 1, 2])
     gaps = (years[:, None, :, None] - years[:, None, None]).abs()
