@@ -16,7 +16,6 @@ import polars as pl
 from prodromal.schemas import numbers
 from prodromal.schemas.cells import NO_VALUE
 from prodromal.schemas.contracts import ANY_NUMBER, Column
-from prodromal.schemas.open_ends import open_end
 
 # The reason of a code that is an answer, but no quantity.
 OFF_SCALE = "off_scale"
@@ -136,20 +135,6 @@ def _stray_codes(values: Sequence[float], doubt: Doubt) -> list[float]:
     return [value for value in strays if is_doubted or abs(value) > 9]
 
 
-def _amount(code: float, label: str, low: float, high: float) -> float | None:
-    """What a code such as 5555 for "more than 21" counts, where the others run from low to high.
-
-    An end that does not meet theirs may be in another unit, so it is left alone.
-    """
-    end = open_end(label)
-    if end is None:
-        return None
-    if end.is_top:
-        return end.amount if high <= end.amount <= code + 1 else None
-    is_apart = code > max(high, 10) or code < 0 <= low
-    return end.amount if is_apart and (end.amount == 0 or 0 <= low - end.amount <= 1) else None
-
-
 def _no_quantity(code: float, labels: Mapping[float, str], low: float, high: float) -> str | None:
     """Why a labelled code is no value of a numeric column whose others run from low to high."""
     # 0 for "none, no sabe leer" is a number of years, whatever its words.
@@ -158,7 +143,10 @@ def _no_quantity(code: float, labels: Mapping[float, str], low: float, high: flo
         return why
     if code in (8, 9) and {8, 9} <= labels.keys() and 7 not in labels and high < 7:
         return OFF_SCALE
-    is_above = code > max(high, 10) and _is_code_shaped(code)
+    # 95 for "95 or more" is on the scale, and 666 for "less than 1 year" is not.
+    or_more = rf"(?i)\b{code_text(code)}( ?\+| .*\b(more|over|older|m[aá]s)\b)"
+    is_top = re.search(or_more, labels[code])
+    is_above = code > max(high, 10) and _is_code_shaped(code) and not is_top
     return OFF_SCALE if is_above or code < 0 <= low else None
 
 
@@ -276,11 +264,8 @@ def read_question(
     if kind == "numeric":
         plain = answers - categories - {*strays} or {0.0}
         low, high = known.range or (min(plain), max(plain))
-        for code in categories:
-            if (amount := _amount(code, labels[code], low, high)) is not None:
-                amounts[code] = amount
-            elif why := _no_quantity(code, labels, low, high):
-                missing[code] = why
+        reasons = {code: _no_quantity(code, labels, low, high) for code in categories}
+        missing |= {code: why for code, why in reasons.items() if why}
     codes = {*labels, *missing, *amounts}
     return Question(
         column=_column(header, Described() if is_text else known, kind, codes, strays),

@@ -56,28 +56,20 @@ def test_value_labels_give_the_kind_and_the_codes(cells, labels, kind, missing):
 
 
 @pytest.mark.parametrize(
-    ("code", "label", "meaning"),
+    ("code", "label", "missing"),
     [
-        *((5555, label, 22) for label in ("More than 21", "5555. Over 21 meals", "Más de 21", ">21")),
-        *((666, label, 60) for label in ("60 or more months", "60 años y más", "60+", "≥ 60", "At least 60")),
-        *((666, label, 0) for label in ("Less than 1 year", "Less than a month", "Menos de un año", "<1")),
-        (96, "More than 21", 22),
-        (99999, "$1,000 or more", 1000),
-        (-1, "2 or fewer", 2),
-        (88, "Less than 3", 2),
-        (99, "99 or more", 99),
-        (99, "More than 99", 100),
-        # In another unit, or no end of the scale.
-        *((666, label, "off_scale") for label in ("More than 2 years", "Less than 6 months", "Less than 2 weeks")),
-        *((666, label, "off_scale") for label in ("No more than 30", "More than 30 but under 40", "More than most")),
-        # A rank among the others, which is not a number of hours.
+        (5555, "More than 21", "off_scale"),
+        (996, "Retired, over 65", "off_scale"),
+        (98, "Don't know, over 21", "dont_know"),
+        (95, "95 or older (exact age not released)", None),
+        # Ranks among the others, whose labels count something else.
         (22, "More than 40 hours", None),
-        (1, "Less than 1 hour", None),
+        (21, "More than once a day", None),
     ],
-)  # fmt: skip
-def test_a_code_for_an_open_end_counts_the_nearest_amount_within_it(code, label, meaning):
+)
+def test_no_amount_is_guessed_from_a_label(code, label, missing):
     read = question([3, 10, 21, code], labels={code: label})
-    assert (read.amounts | read.missing).get(code) == meaning
+    assert (read.amounts, read.missing.get(code)) == ({}, missing)
 
 
 def test_a_codebooks_words_leave_what_a_description_says_of_a_code_unless_they_give_a_reason():

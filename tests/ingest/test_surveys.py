@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 
 import polars as pl
@@ -13,7 +14,6 @@ from prodromal.pipelines.ingest import rebuild
 from prodromal.pipelines.status import status
 from prodromal.pipelines.warehouse import Warehouse
 from prodromal.schemas.contracts import load_source
-from prodromal.schemas.open_ends import open_end
 from prodromal.schemas.surveys import read_survey
 from tests.downloads import cells, write_table
 from tests.test_manual import blocks
@@ -283,10 +283,15 @@ def test_every_open_end_in_the_real_nhanes_codebook_has_its_amount_built_in(shar
     survey, ends = load_source("nhanes").survey, set()
     book = pl.read_csv(shared / "data/nhanes/value_codes.csv", infer_schema=False)
     for variable, code, label in book.select("variable", "code", "meaning").unique().rows():
-        rules = list(survey.rules(variable)) if (end := open_end(label)) else []
+        is_end = re.search(r"(?i)(more|less) than|or (more|less|older|over)", label)
+        rules = list(survey.rules(variable)) if is_end else []
         if any(rule.kind == "numeric" for rule in rules):
             amounts = [rule.amounts[float(code)] for rule in rules if float(code) in rule.amounts]
-            assert (amounts or [float(code)]) == [end.amount], variable
+            (amount,) = amounts or [float(code)]
+            limit = float(re.search(r"\d+", label.replace(",", ""))[0])
+            assert amount == limit + {"more": 1, "less": -1, "": 0}[(is_end[1] or "").lower()], (
+                variable
+            )
             ends |= {variable.lower()} if amounts else set()
     assert ends == {"alq155", "dbd895", "dbd900", "did040", "did060", "fsd670zw", "smq050q"}
 

@@ -12,6 +12,11 @@ def ingest(study, table, **options):
     return study.ingest(write_table(study.folder / "cohort.csv", table), source="visits", **options)
 
 
+def test_a_variable_that_is_named_like_a_column_of_visits_wide_gets_a_free_name(study):
+    ingest(study, "participant_id | day | phase | phase_value\n1 | 0 | 2 | 3")
+    assert study.rows("select phase_value_value, phase_value from visits_wide") == [(2, 3)]
+
+
 def test_every_other_numeric_column_is_a_variable(study):
     summary = ingest(
         study,

@@ -11,6 +11,7 @@ from prodromal.errors import InputError
 from prodromal.pipelines.studies import study_file
 from prodromal.pipelines.studies.release import describe_release
 from prodromal.pipelines.studies.survival.selection import Cohorts
+from prodromal.pipelines.studies.traits import known_traits
 
 NUMBER = pl.col("participant_id").str.strip_prefix("PERSON").cast(int)
 PROGRESSES = (pl.col("diagnosis") == "MCI").any().over("participant_id")
@@ -133,9 +134,27 @@ def test_a_second_warehouse_hides_its_own_late_traits(analyse, planted, late):
     assert results.value("external.other.recorded_late.apoe4") == late[1]
 
 
-def test_a_release_that_does_not_date_its_traits_must_be_rebuilt(planted):
-    study = study_file.load(str(planted[0]), {})["default"]
-    with prodromal.connect(planted[1]) as connection:
-        older = replace(describe_release(connection), relations=frozenset())
+def test_a_trait_on_a_row_with_no_time_counts_from_the_first_visit(tmp_path):
+    warehouse = ingest(tmp_path, EDGES + "4,,,,,,2,\n")
+    with prodromal.connect(warehouse) as connection:
+        rows, release = connection.table("cu_cohort"), describe_release(connection)
+        known = known_traits(connection, release, rows, "landmark_date").select("apoe4")
+        assert sorted(known.fetchall(), key=str) == [(1,), (1,), (2,), (None,)]
+
+
+def test_a_release_that_does_not_date_a_trait_must_be_rebuilt_only_if_it_may_be_late(tmp_path):
+    with prodromal.connect(ingest(tmp_path, EDGES)) as connection:
+        release, rows = describe_release(connection), connection.table("cu_cohort")
+        older = replace(release, relations=frozenset())
         with pytest.raises(InputError, match=r"before traits had dates\. Run `prodromal rebuild`"):
-            Cohorts(connection, older, study)
+            known_traits(connection, older, rows, "landmark_date")
+        untouched = rows.select("participant_id, landmark_date")
+        assert known_traits(connection, older, untouched, "landmark_date") is untouched
+
+        connection.execute(
+            "create temp table trait_dates as from trait_dates where trait != 'site'"
+        )
+        with pytest.raises(
+            InputError, match=r"record of site had a date\. Run `prodromal rebuild`"
+        ):
+            known_traits(connection, release, rows, "landmark_date")

@@ -14,10 +14,14 @@ def create_visits_wide(connection: duckdb.DuckDBPyConnection) -> None:
     script = sql_files("cohorts")["visits_wide"]
     (line,) = re.findall(r"by_visit\.scores.* as each_variable", script)
     taken = connection.sql(script.partition("create view visits_wide as")[2]).columns
-    variables = connection.sql("select variable, label, unit from variables order by variable")
+    query = "select variable, label, unit from variables order by variable"
+    variables = connection.sql(query).fetchall()
+    used = {*taken, *(variable for variable, _, _ in variables)}
     meanings, columns = {}, []
-    for number, (variable, label, unit) in enumerate(variables.fetchall(), start=1):
-        name = f"{variable}_value" if variable in taken else variable
+    for number, (variable, label, unit) in enumerate(variables, start=1):
+        name = variable
+        while variable in taken and name in used:
+            name += "_value"
         meanings[name] = f"{label} ({unit})." if unit else f"The variable {label}."
         columns.append(line.replace("0", str(number)).replace("each_variable", identifier(name)))
     wide = script.replace(line, ", ".join(columns))

@@ -29,10 +29,13 @@ class Release:
 
     def require(self, relation: str, since: str) -> None:
         if relation not in self.relations:
-            raise InputError(
-                f"Release {self.id} was built before {since}. Run `prodromal rebuild`, then use "
-                "the new release."
-            )
+            raise self.outdated(since)
+
+    def outdated(self, since: str) -> InputError:
+        return InputError(
+            f"Release {self.id} was built before {since}. Run `prodromal rebuild`, then use the "
+            "new release."
+        )
 
     @property
     def origin(self) -> str:

@@ -7,6 +7,16 @@ from prodromal.pipelines.studies.release import Release
 
 # Columns that are worked out from a trait of another name.
 _TRAIT_BEHIND = {"apoe4_carrier": "apoe4"}
+_ON_SOME_ROWS = """
+select participant_id, trait
+from (
+    select participant_id, count(*) as lines, count(columns('^(age|female|education|apoe4|site)$'))
+    from source.visits
+    where participant_id in (select participant_id from main.visits)
+    group by participant_id
+) unpivot (filled for trait in (columns(* exclude (participant_id, lines))))
+where 0 < filled and filled < lines and trait in {wanted}
+"""
 
 
 def known_traits(
@@ -19,7 +29,8 @@ def known_traits(
     """
     if release.source != "visits":
         return rows
-    release.require("trait_dates", "traits had dates")
+    if not _may_be_late(connection, release, rows.columns):
+        return rows
     rows = rows.set_alias("person")
     dated = rows.join(connection.table("trait_dates").set_alias("recorded"), "participant_id")
     found = dated.filter(f"recorded.date > {day}").select("recorded.trait").distinct()
@@ -30,6 +41,19 @@ def known_traits(
         if (trait := _TRAIT_BEHIND.get(name, name)) in late
     ]
     return rows.select(f"* replace ({', '.join(blanked)})") if blanked else rows
+
+
+def _may_be_late(connection: DuckDBPyConnection, release: Release, columns: list[str]) -> bool:
+    """Whether a trait is on only some of a person's rows. The release must then have dated it."""
+    wanted = [_TRAIT_BEHIND.get(name, name) for name in columns]
+    partial = connection.sql(_ON_SOME_ROWS.format(wanted=literal(wanted)))
+    if not partial.limit(1).fetchall():
+        return False
+    release.require("trait_dates", "traits had dates")
+    undated = partial.join(connection.table("trait_dates"), "participant_id, trait", "anti")
+    if found := undated.select("trait").order("trait").limit(1).fetchall():
+        raise release.outdated(f"every record of {found[0][0]} had a date")
+    return True
 
 
 def _recorded_by(trait: str, day: str) -> str:
