@@ -44,6 +44,7 @@ for name in study_file.SHIPPED:
             assert "Without a clone: pip install torch" in str(error), error
         else:
             raise AssertionError(name)
+        assert "torch" in study_file.load(name, {})["default"].not_installed
 """
 
 KERNEL = """

@@ -58,7 +58,8 @@ def ingest(
         str | None,
         typer.Option(
             help="adni, visits, mhas, nhanes, or a folder with a survey.yaml. Default: the "
-            "warehouse's own, or else adni."
+            "warehouse's own, or else adni.",
+            autocompletion=lambda: ["adni", "visits", "mhas", "nhanes"],
         ),
     ] = None,
     rename: Annotated[

@@ -125,6 +125,9 @@ def status(
         verdict = "can run" if study.can_run else f"cannot run without {abridged(study.needs)}"
         lacking = f"; it would also use {abridged(study.lacks)}" if study.lacks else ""
         typer.echo(f"Study {study.study}: {verdict}{lacking}.")
+        if study.can_run and study.not_installed:
+            libraries = " ".join(study.not_installed)
+            typer.echo(f"  Its networks need the deep extra first: pip install {libraries}")
         for file in study.fetch:
             typer.echo(f"  Fetch {file}")
     if found.missing_tables:

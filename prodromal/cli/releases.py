@@ -71,6 +71,13 @@ def diff(
         print_names("entered", cohort.entered)
         print_names("left", left)
         print_names("outcome changed", changed)
+        events = [
+            row["participant_id"]
+            for row in cohort.outcome_changed
+            if row["before"].get("event") != row["after"].get("event")
+        ]
+        if events:
+            print_names("of these, in the event and not only its time", events)
     if found.cohorts:
         typer.echo("\n--json lists everyone, with the outcomes before and after.")
 

@@ -31,6 +31,8 @@ _CORE_KEYS = {
     "measurements": ("date", "variable"),
     "deaths": (),
 }
+# What they say of how a value was taken can come and go with the layout.
+_CIRCUMSTANCES = {"diagnoses": ("phase", "site"), "measurements": ("phase", "site", "batch")}
 _SURVEY_KEYS = {
     "participants": (),
     "respondents": (),
@@ -96,7 +98,8 @@ def _table_difference(
         return TableDifference(name, added=sizes[1], revised=0, withdrawn=sizes[0])
     shared = [column for column in before.columns if column in after.columns]
     keys = [column for column in ("participant_id", *key) if column in shared]
-    content = [column for column in shared if column in keys or column not in _BOOKKEEPING]
+    ignored = {*_BOOKKEEPING, *_CIRCUMSTANCES.get(name, ())}
+    content = [column for column in shared if column in keys or column not in ignored]
     types = [dict(zip(side.columns, side.types, strict=True)) for side in (before, after)]
     cells = {c: identifier(c) + "::varchar" * (types[0][c] != types[1][c]) for c in shared}
     hashes = ", ".join(

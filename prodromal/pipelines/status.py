@@ -23,6 +23,8 @@ class StudyStatus:
     needs: list[str]
     lacks: list[str]
     fetch: list[str]
+    # The libraries that its networks need. Its other models run without them.
+    not_installed: list[str]
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ def status(warehouse: Warehouse, release: str | None = None) -> Status:
         needs = [name for name in (*basics, *study.needs) if name not in present]
         lacks = [name for name in study.uses if name not in present]
         fetch = [_where(c) for c in absent if {*_supplies(c, source)} & {*needs, *lacks}]
-        studies.append(StudyStatus(shipped, not needs, needs, lacks, fetch))
+        studies.append(StudyStatus(shipped, not needs, needs, lacks, fetch, study.not_installed))
     return Status(
         release=manifest.id,
         created_at=manifest.created_at,

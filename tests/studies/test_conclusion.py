@@ -85,3 +85,14 @@ def test_a_gain_from_availability_that_other_splits_do_not_bear_out_is_not_claim
 def test_a_contrast_is_clear_only_if_other_splits_agree(gain, splits, verdict):
     median = None if splits is None else Result(splits)
     assert verdict in judge_contrast("adding X", Result(*gain), median)
+
+
+@pytest.mark.parametrize(
+    ("availability", "splits", "is_doubted"),
+    [(GAIN, 0.007, True), (GAIN, 0.028, False), (GAIN, None, False), (VAGUE, 0.0, False)],
+)
+def test_the_findings_say_when_availabilitys_gain_is_one_splits_luck(
+    availability, splits, is_doubted
+):
+    summary = conclusion(availability, GAIN, GAIN, 0.001, splits).summary
+    assert ("not clear on other splits" in summary) == is_doubted

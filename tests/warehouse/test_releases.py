@@ -93,7 +93,21 @@ def test_diff_counts_rows_and_names_who_moved(study, cli):
     assert [
         (row["participant_id"], row["after"]["event"]) for row in cohort["outcome_changed"]
     ] == [("2", 1)]
-    assert "3 (MMSE below 24)" in cli("diff").out
+    shown = cli("diff").out
+    assert "3 (MMSE below 24)" in shown
+    assert "in the event and not only its time: 1: 2" in shown
+
+
+def test_diff_does_not_count_a_value_as_revised_when_a_layout_adds_its_batch(study, cli):
+    header, row = (
+        "RID | EXAMDATE | OVERALLQC | ST29SV | ST88SV",
+        "1 | 2010-01-01 | Pass | 3000 | 3100",
+    )
+    study.given(UCSFFSX7=f"{header}\n{row}")
+    study.given(UCSFFSX7=f"{header} | FIELD_STRENGTH\n{row} | 3T")
+    assert study.column("select batch from measurements") == ["3T"]
+    found = {row.pop("table"): row for row in json.loads(cli("diff", "--json").out)["tables"]}
+    assert (found["source.freesurfer7"]["revised"], found["measurements"]["revised"]) == (1, 0)
 
 
 def test_rebuild_applies_new_code_without_the_download(study, monkeypatch):

@@ -73,7 +73,8 @@ def summarise(
         gone = previous.withdrawn if previous else {}
         newly = Counter(why for person, why in release.withdrawn.items() if person not in gone)
         notes += [
-            f"{n} participants are left out of every table. {why}." for why, n in newly.items()
+            f"{n} {'more ' * bool(gone)}participants are left out of every table. {why}."
+            for why, n in newly.items()
         ]
     return Summary(
         status=status,

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from importlib import import_module
-from importlib.util import find_spec
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -37,7 +36,7 @@ class Analysis(NamedTuple):
 
 
 def require_libraries(study: Study) -> None:
-    if absent := [name for name in study.deep_learning if find_spec(name) is None]:
+    if absent := study.not_installed:
         raise InputError(
             f"This study's networks need {' and '.join(absent)}. In your clone of prodromal, run: "
             f'pip install ".[deep]"\nWithout a clone: pip install {" ".join(absent)}\n'

@@ -1,5 +1,6 @@
 """The settings that every kind of study shares."""
 
+from importlib.util import find_spec
 from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
@@ -72,3 +73,7 @@ class Study(Settings):
     def deep_learning(self) -> tuple[str, ...]:
         """The libraries of the `deep` extra that this study needs."""
         return ()
+
+    @property
+    def not_installed(self) -> list[str]:
+        return [name for name in self.deep_learning if find_spec(name) is None]

@@ -112,7 +112,10 @@ def by_domain(page: Page, evidence: Evidence, kind: str) -> None:
         rows.append(_row(evidence, "All domains", ("all.rmse", lead)))
         rows.append(_row(evidence, "The mean", ("rmse", "mean")))
     caption = f"{measure} of {NOUNS[lead]} with each domain {words}."
-    note = f"{_INTERVALS} The p-value is for all scores against {against}, with Holm's adjustment."
+    note = (
+        f"{_INTERVALS} The p-value is for all scores against {against}, with Holm's adjustment. "
+        "It is two-sided, so a small one can mean better or worse."
+    )
     header = ["Domain", *evidence.outcomes_and_pooled.values(), "p"]
     table = Table(kind, caption, header, rows, f"{note} {_SINGLE}")
     supplement = page.section("Supplement", f"Every model with each domain {words}")

@@ -47,7 +47,7 @@ def _comparisons(evidence: Evidence) -> Iterator[Finding]:
     if len(single := [name for name in evidence.models if name != "ensemble"]) > 1:
         best = min(single, key=lambda name: results.value(f"mse.{name}"))
         error = f"Its mean squared error was {evidence.shown(f'mse.{best}', 2)}."
-        yield f"Of the single models, {noun(best)} erred least.", error
+        yield f"Of the single models compared, {noun(best)} erred least.", error
     if published := results.get("published.gain.gap_transformer-lmm"):
         text = f"the transformer's mean squared error was {percent(published.estimate)} below the"
         yield "As published for CDR-SB,", f"{text} mixed model's."

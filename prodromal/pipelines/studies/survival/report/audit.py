@@ -9,6 +9,7 @@ from prodromal.pipelines.report.numbers import (
     count,
     extent,
     interval,
+    listed,
     number,
     p_phrase,
     percent,
@@ -163,7 +164,7 @@ def _windows(details: Section, evidence: Evidence, name: str) -> str:
         at = key if days == own else f"{key}.window_{days}"
         row = [f"±{count(days)}" + " (main)" * (days == own)]
         if total := results.get(f"{at}.total"):
-            found.append(f"{at}.values_beyond_availability")
+            found.append(at)
             share = percent(results[f"{at}.measured.share"].estimate)
             row += [count(total.n), count(total.events), share]
             row += [interval(results.get(f"{at}.{gain}")) for gain in shown]
@@ -176,10 +177,14 @@ def _windows(details: Section, evidence: Evidence, name: str) -> str:
         ["Days", "N", "Events", "Measured", *(capitalised(GAINS[gain]) for gain in shown)],
         rows,
         "Differences in Harrell's C, with 95% intervals. The window also decides who is eligible, "
-        "so the cohort is selected afresh for each row.",
+        "so the cohort is selected afresh for each row. Each row rests on one split into folds, "
+        "whose luck its intervals leave out.",
     )
-    beyond = [results[at].estimate for at in found]
-    return (
-        f"Across measurement windows, the values beyond availability changed C by "
-        f"{extent(beyond)} ({details.show(table)})."
-    )
+    ranges = [
+        f"{words} by {extent(gains)}"
+        for gain, words in zip(
+            shown, ("in all", "through availability alone", "beyond availability"), strict=True
+        )
+        if (gains := [results.value(f"{at}.{gain}") for at in found if f"{at}.{gain}" in results])
+    ]
+    return f"Across measurement windows, C changed {listed(ranges)} ({details.show(table)})."

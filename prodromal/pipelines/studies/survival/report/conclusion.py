@@ -96,6 +96,8 @@ def conclude(results: Results, key: str, block: str, negligible: float) -> Concl
     summary += f"; permutation {p_phrase(test.estimate)}." if test else "."
     if test and detected and beyond.limits[0] <= 0:
         summary += f" They beat shuffled values, but {_reservation(informative)}."
+    if availability and min(lows := limits_on_both(availability, splits)[0]) <= 0 < lows[0]:
+        summary += " The gain from availability is not clear on other splits into folds."
     if on_availability == _ALREADY_KNOWN:
         summary += f" {_ALREADY_KNOWN}"
     return Conclusion(headline, summary, " ".join(filter(None, sentences)))

@@ -93,9 +93,8 @@ def sensitivity(page: Page, evidence: Evidence) -> None:
     if varied:
         gains = {f"“{row.label}”": results[row.difference] for row in varied}
         section.say(
-            f"With the cohort, outcome or predictors changed, the primary contrast "
-            f"({versus(study.contrasts[0])}) was {extent([g.estimate for g in gains.values()])} "
-            f"({'; '.join(cited)}).",
+            f"In the variants of {listed(cited)}, the primary contrast "
+            f"({versus(study.contrasts[0])}) was {extent([g.estimate for g in gains.values()])}.",
             _where_above_zero(gains),
         )
     section.say(multiplicity(page, evidence))

@@ -283,7 +283,8 @@ def _validation(evidence: Evidence) -> str:
     study = evidence.study
     return (
         f"Predictions were pooled from {study.validation.outer_folds} outer folds of participants, "
-        f"stratified by event and shared by all models (seed {study.seed})."
+        f"stratified by event and shared by all models (seed {study.seed}). Each fold's model has "
+        "its own scale, so pooling can lower C, most for a weak model, and so widen a contrast."
     )
 
 
