@@ -1,6 +1,6 @@
 """Runs the benchmarks and writes their tables into docs/benchmarks.md.
 
-python -m benchmarks              all of them, which takes over an hour on two cores
+python -m benchmarks              all of them, which takes an hour on two cores
 python -m benchmarks NAME...      those sections only
 """
 
