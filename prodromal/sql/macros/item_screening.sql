@@ -14,7 +14,7 @@ create macro item_screening(
         select * from item_assessments(items := items, diagnosis_days := diagnosis_days)
     ),
 
-    -- The scores rejoin at the end: carrying them through each window doubles the time.
+    -- The scores rejoin at the end: carrying them through each window is slower.
     assessed_days as (
         select * exclude (scores) from assessed_items
     ),
